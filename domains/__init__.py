@@ -1,0 +1,1 @@
+"""The bundled domains. Each uses the public API and nothing else."""

@@ -1,0 +1,1 @@
+"""Types, programs, and what programs mean."""

@@ -1,0 +1,125 @@
+"""Primitives from annotated Python functions and from constants."""
+
+from __future__ import annotations
+
+import collections.abc
+import functools
+import inspect
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ecsynth.errors import EcsynthError
+from ecsynth.language.program import Constant, Function, Primitive
+from ecsynth.language.syntax import is_name, parse_type
+from ecsynth.language.types import BOOL, INT, REAL, STR, Constructor, Type, TypeVariable, arrow
+from ecsynth.language.values import type_of
+
+SCALARS = {int: INT, bool: BOOL, float: REAL, str: STR}
+READ_AS_LIST = (collections.abc.Sequence, collections.abc.Iterable)
+
+
+def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primitive:
+    """The primitive that an annotated function defines, under its own name or `name`.
+
+    A parameter annotated `Callable[[], T]` is a lazy argument of type `T`. A parameter with a
+    default and no annotation is left at its default.
+    """
+    name = _checked(getattr(function, "__name__", "") if name is None else name)
+    reader = _Annotations()
+    try:
+        hints = typing.get_type_hints(function)
+        parameters = [hints[p] for p in _parameters(function, hints)]
+        signature = [reader.type(annotation) for annotation in (*parameters, hints["return"])]
+    except KeyError as missing:
+        what = "its result" if missing.args[0] == "return" else f"parameter {missing}"
+        raise EcsynthError(f"primitive {name}: {what} has no type annotation") from None
+    except (NameError, TypeError, ValueError) as error:
+        raise EcsynthError(f"primitive {name}: {error}") from None
+    lazy = frozenset(i for i, p in enumerate(parameters) if _callable_parameters(p) == [])
+    call = _uncurried(function, len(parameters), hints["return"])
+    return Primitive(name, arrow(*signature), Function(call, lazy, reader.classes))
+
+
+def constant(name: str, value: Any, type: str | None = None) -> Primitive:
+    """The primitive that is `value`. Give `type` where the value does not show it."""
+    t = type_of(value) if type is None else parse_type(type)
+    return Primitive(_checked(name), t, Constant(value))
+
+
+def _checked(name: str) -> str:
+    if not isinstance(name, str) or not is_name(name) or name == "<lambda>":
+        raise EcsynthError(
+            f"{name!r} cannot name a primitive: a name is one word with no brackets, is not "
+            "'lambda', and starts with neither $ nor #. Use primitive(function, name=...)"
+        )
+    return name
+
+
+def _parameters(function: Callable[..., Any], hints: dict[str, Any]) -> list[str]:
+    names = []
+    for p in inspect.signature(function).parameters.values():
+        if p.default is not p.empty and (p.name not in hints or p.kind is p.KEYWORD_ONLY):
+            break
+        if p.kind not in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD):
+            raise TypeError(f"parameter '{p}' is not a single positional one")
+        names.append(p.name)
+    return names
+
+
+def _callable_parameters(annotation: Any) -> list[Any] | None:
+    if (typing.get_origin(annotation) or annotation) is not collections.abc.Callable:
+        return None
+    arguments = typing.get_args(annotation)
+    if not arguments or not isinstance(arguments[0], list):
+        raise TypeError("a Callable needs its types, as in Callable[[int], int]")
+    return arguments[0]
+
+
+def _uncurried(function: Callable[..., Any], arity: int, result: Any) -> Callable[..., Any]:
+    """A function that returns a function, as one that takes the arguments of both."""
+    if (more := _callable_parameters(result)) is None:
+        return function
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        return function(*arguments[:arity])(*arguments[arity:])
+
+    return _uncurried(call, arity + len(more), typing.get_args(result)[1])
+
+
+class _Annotations:
+    """Reads the annotations of one signature, noting the classes that they name."""
+
+    def __init__(self) -> None:
+        self.variables: dict[Any, TypeVariable] = {}
+        self.classes: dict[str, Any] = {}
+
+    def type(self, annotation: Any) -> Type:
+        origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+        if isinstance(annotation, TypeVar):
+            return self.variables.setdefault(annotation, TypeVariable(len(self.variables)))
+        if hasattr(annotation, "__value__"):  # an alias made by the `type` statement
+            return self.type(annotation.__value__[arguments] if arguments else annotation.__value__)
+        if (parameters := _callable_parameters(annotation)) is not None:
+            return arrow(*map(self.type, parameters), self.type(arguments[1]))
+        if origin is tuple and arguments[-1:] == (...,):
+            return Constructor("tuple_of", (self.type(arguments[0]),))
+        if origin in (list, tuple, set, frozenset, dict) and arguments:
+            return Constructor(origin.__name__, tuple(map(self.type, arguments)))
+        if origin in READ_AS_LIST:
+            return Constructor("list", (self.type(arguments[0]),))
+        if origin in (typing.Union, types.UnionType):
+            raise TypeError(f"{annotation} is a union; use one type, and raise for 'no value'")
+        return self.named(origin or annotation)
+
+    def named(self, annotation: Any) -> Type:
+        if annotation is list:
+            raise TypeError("a list needs its element type, as in list[int]")
+        if not isinstance(annotation, type | typing.NewType):
+            raise TypeError(f"the annotation {annotation!r} is not a type")
+        if annotation in SCALARS:
+            return SCALARS[annotation]
+        self.classes[annotation.__name__] = annotation
+        return Constructor(annotation.__name__)

@@ -1,0 +1,184 @@
+"""Running programs under a step and size budget.
+
+Evaluation is call by value, apart from the arguments that a primitive declares lazy. One walk over
+the term serves every kind of value: a `Semantics` says what constants are and how primitives are
+called, so the same programs can run on plain Python values, on arrays, or under observation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+from ecsynth.errors import EcsynthError
+from ecsynth.language.inference import infer_type
+from ecsynth.language.program import (
+    Abstraction,
+    Constant,
+    Function,
+    Index,
+    Invention,
+    Literal,
+    Primitive,
+    Program,
+    spine,
+)
+from ecsynth.language.types import split
+from ecsynth.language.values import plain, private, size
+
+MAX_STEPS = 100_000
+MAX_SIZE = 100_000
+
+Environment = tuple[Any, ...]
+Code = Callable[[Environment], Any]
+
+
+class Undefined(Exception):
+    """The program has no value on this input: a primitive raised, or a budget ran out."""
+
+
+class Exhausted(BaseException):
+    """The steps ran out. Not an Exception, so that no primitive catches it and goes on."""
+
+
+class Semantics(Protocol):
+    """A kind of value for programs to compute with."""
+
+    def constant(self, value: Any) -> Any:
+        """A plain Python value, as this kind of value."""
+
+    def call(self, primitive: Primitive, arguments: Sequence[Any]) -> Any:
+        """The result of a primitive on all its arguments. May raise Undefined."""
+
+
+class Plain:
+    """Python values, up to a size."""
+
+    def __init__(self, max_size: int = MAX_SIZE) -> None:
+        self.max_size = max_size
+
+    def constant(self, value: Any) -> Any:
+        return private(value)
+
+    def call(self, primitive: Primitive, arguments: Sequence[Any]) -> Any:
+        assert isinstance(primitive.meaning, Function)
+        try:
+            result = plain(primitive.meaning.call(*arguments))
+        except Undefined:
+            raise
+        except Exception as error:
+            raise Undefined(f"{primitive} raised {type(error).__name__}: {error}") from error
+        if size(result, self.max_size) > self.max_size:
+            raise Undefined(f"the result of {primitive} is too large")
+        return result
+
+
+class Closure:
+    """A function value. It is curried, and also takes several arguments at once."""
+
+    __slots__ = ("body", "environment")
+
+    def __init__(self, body: Code, environment: Environment) -> None:
+        self.body = body
+        self.environment = environment
+
+    def __call__(self, argument: Any, *more: Any) -> Any:
+        result = self.body((argument, *self.environment))
+        return result(*more) if more else result
+
+
+class Evaluator:
+    """A program as a Python function: `Evaluator(program)(*inputs)`, or Undefined.
+
+    Each call gets `max_steps` steps; entering a lambda and calling a primitive each take one.
+    """
+
+    def __init__(
+        self, program: Program, *, max_steps: int = MAX_STEPS, semantics: Semantics | None = None
+    ) -> None:
+        self.program = program
+        self.max_steps = max_steps
+        self.steps = 0
+        """The steps that the last call took."""
+        self._semantics = semantics or Plain()
+        self._inventions: dict[Program, Code] = {}
+        self._code = self._translate(program)
+
+    def __call__(self, *inputs: Any) -> Any:
+        self.steps = 0
+        try:
+            result = self._code(())
+            for value in inputs:
+                result = result(self._semantics.constant(value))
+        except (Exhausted, RecursionError):
+            raise Undefined("the step budget ran out") from None
+        return result
+
+    def _step(self) -> None:
+        self.steps += 1
+        if self.steps > self.max_steps:
+            raise Exhausted
+
+    def _translate(self, term: Program) -> Code:
+        head, arguments = spine(term)
+        codes = [self._translate(argument) for argument in arguments]
+        match head:
+            case Index(index):
+                return _applied(lambda environment: environment[index], codes)
+            case Abstraction(body):
+                return _applied(partial(Closure, self._counted(self._translate(body))), codes)
+            case Invention(body):
+                if head not in self._inventions:
+                    self._inventions[head] = self._translate(body)
+                code = self._inventions[head]
+                return _applied(lambda _: code(()), codes)
+            case Literal(value=value) | Primitive(meaning=Constant(value=value)):
+                return _applied(lambda _: self._semantics.constant(value), codes)
+            case Primitive(meaning=Function(lazy=lazy)):
+                return self._call(head, lazy, codes)
+        raise EcsynthError(f"{head} has a type but no definition, so it cannot be run")
+
+    def _counted(self, code: Code) -> Code:
+        def run(environment: Environment) -> Any:
+            self._step()
+            return code(environment)
+
+        return run
+
+    def _call(self, primitive: Primitive, lazy: frozenset[int], codes: list[Code]) -> Code:
+        arity = len(split(infer_type(primitive))[0])
+        if len(codes) < arity:
+            # Under `arity` lambdas the call is complete. Arguments that arrive so are values.
+            code = self._call(
+                primitive, lazy, [self._translate(Index(i)) for i in range(arity)][::-1]
+            )
+            for _ in range(arity):
+                code = partial(Closure, code)
+            return _applied(code, codes)
+        call = self._semantics.call
+        own = [partial(partial, c) if i in lazy else c for i, c in enumerate(codes[:arity])]
+
+        def run(environment: Environment) -> Any:
+            self._step()
+            return call(primitive, [code(environment) for code in own])
+
+        return _applied(run, codes[arity:])
+
+
+def _applied(function: Code, arguments: list[Code]) -> Code:
+    if not arguments:
+        return function
+
+    def run(environment: Environment) -> Any:
+        result = function(environment)
+        for argument in arguments:
+            result = result(argument(environment))
+        return result
+
+    return run
+
+
+def evaluate(program: Program, *inputs: Any, max_steps: int = MAX_STEPS) -> Any:
+    """The value of a program on some inputs. Raises Undefined if it has none."""
+    return Evaluator(program, max_steps=max_steps)(*inputs)

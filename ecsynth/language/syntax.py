@@ -1,0 +1,165 @@
+"""Reading programs and types in DreamCoder's syntax. `str` writes them."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import NoReturn
+
+from ecsynth.errors import EcsynthError
+from ecsynth.language import types
+from ecsynth.language.program import (
+    Abstraction,
+    Index,
+    Invention,
+    Literal,
+    Primitive,
+    Program,
+    apply,
+)
+from ecsynth.language.types import Constructor, Type, TypeVariable
+
+MAX_NESTING = 200
+"""Deeper text is refused, so that every recursive walk stays inside Python's stack."""
+
+PROGRAM_TOKEN = re.compile(r"""'.'|"(?:[^"\\]|\\.)*"|[#()]|[^\s()]+""", re.DOTALL)
+TYPE_TOKEN = re.compile(r"->|\w+|\S")
+INTEGER = re.compile(r"-?[0-9]{1,100}")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?")
+TYPE_ALIASES = {"float": "real"}
+
+
+class Tokens:
+    """A cursor over the tokens of a text, which knows where it is when something is wrong."""
+
+    def __init__(self, text: str, pattern: re.Pattern[str], kind: str) -> None:
+        self.text = text
+        self.kind = kind
+        self.pending = list(pattern.finditer(text))[::-1]
+        self.position = 0
+
+    def peek(self) -> str:
+        return self.pending[-1].group() if self.pending else ""
+
+    def take(self) -> str:
+        if not self.pending:
+            self.position = len(self.text)
+            self.fail(f"the {self.kind} ends too early")
+        token = self.pending.pop()
+        self.position = token.start()
+        return token.group()
+
+    def skip(self, token: str) -> bool:
+        return self.peek() == token and bool(self.take())
+
+    def expect(self, token: str) -> None:
+        if (found := self.take()) != token:
+            self.fail(f"expected {token!r}, found {found!r}")
+
+    def descend(self, depth: int) -> None:
+        if depth > MAX_NESTING:
+            self.fail(f"nested more than {MAX_NESTING} deep")
+
+    def finish(self) -> None:
+        if self.pending:
+            self.fail(f"{self.take()!r} comes after the end of the {self.kind}")
+
+    def fail(self, cause: str) -> NoReturn:
+        start, end = max(self.position - 40, 0), self.position + 40
+        excerpt = "..." * (start > 0) + self.text[start:end] + "..." * (end < len(self.text))
+        raise EcsynthError(f"{self.kind} {excerpt!r}, character {self.position + 1}: {cause}")
+
+
+def parse_type(text: str) -> Type:
+    """Read a type such as `(t0 -> t1) -> list(t0) -> list(t1)`."""
+    tokens = Tokens(text, TYPE_TOKEN, "type")
+
+    def function(depth: int) -> Type:
+        tokens.descend(depth)
+        left = simple(depth)
+        return types.arrow(left, function(depth + 1)) if tokens.skip("->") else left
+
+    def simple(depth: int) -> Type:
+        name = tokens.take()
+        if name == "(":
+            inner = function(depth + 1)
+            tokens.expect(")")
+            return inner
+        if not name.isidentifier():
+            tokens.fail(f"expected a type, found {name!r}")
+        if re.fullmatch(r"t[0-9]{1,9}", name):
+            return TypeVariable(int(name[1:]))
+        arguments = []
+        if tokens.skip("("):
+            arguments.append(function(depth + 1))
+            while tokens.skip(","):
+                arguments.append(function(depth + 1))
+            tokens.expect(")")
+        if name == "list" and len(arguments) != 1:
+            tokens.fail("a list has one element type, as in list(int)")
+        return Constructor(TYPE_ALIASES.get(name, name), tuple(arguments))
+
+    result = function(0)
+    tokens.finish()
+    return result
+
+
+def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
+    """Read a closed program whose names are `primitives` or literals."""
+    tokens = Tokens(text, PROGRAM_TOKEN, "program")
+
+    def term(depth: int, bound: int) -> Program:
+        tokens.descend(depth)
+        token = tokens.take()
+        if token == "#":
+            return Invention(term(depth + 1, 0))
+        if token != "(":
+            return leaf(token, bound)
+        if tokens.skip("lambda"):
+            body = term(depth + 1, bound + 1)
+            tokens.expect(")")
+            return Abstraction(body)
+        items = [term(depth + 1, bound)]
+        while not tokens.skip(")"):
+            tokens.descend(depth + len(items))
+            items.append(term(depth + 1, bound))
+        return apply(*items)
+
+    def leaf(token: str, bound: int) -> Program:
+        if token in primitives:
+            return primitives[token]
+        if re.fullmatch(r"\$[0-9]{1,9}", token):
+            if int(token[1:]) >= bound:
+                tokens.fail(f"no lambda binds {token}")
+            return Index(int(token[1:]))
+        if (literal := _literal(token, primitives)) is None:
+            tokens.fail("expected a term, found ')'" if token == ")" else f"unknown name {token!r}")
+        return literal
+
+    result = term(0, 0)
+    tokens.finish()
+    return result
+
+
+def _literal(token: str, primitives: Mapping[str, Primitive]) -> Literal | None:
+    if re.fullmatch(r"'.'", token, re.DOTALL):
+        return Literal(token[1], types.CHAR)
+    if INTEGER.fullmatch(token):
+        return Literal(int(token), types.INT)
+    if NUMBER.fullmatch(token) and math.isfinite(float(token)):
+        return Literal(float(token), types.REAL)
+    if token.startswith('"'):
+        try:
+            content = json.loads(token)
+        except ValueError:
+            return None
+        return Literal(content, primitives["STRING"].type if "STRING" in primitives else types.STR)
+    return None
+
+
+def is_name(text: str) -> bool:
+    """Whether a primitive called `text` would be read back as itself."""
+    reserved = text in ("lambda", "#", "(", ")") or text.startswith("$")
+    return not reserved and PROGRAM_TOKEN.findall(text) == [text]

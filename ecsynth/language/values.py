@@ -1,0 +1,157 @@
+"""What the core knows about Python values: their type, size, identity and agreement."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import enum
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ecsynth.language.types import BOOL, INT, REAL, STR, Constructor, Context, Type, canonical
+
+MAX_INTEGER = 2**63
+"""Integers are exact below this magnitude, and undefined from it on."""
+
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
+"""How near a real must be to the one that an example expects."""
+
+_ROUNDER = 2.0**14 + 1
+_CONTAINERS = (list, tuple, set, frozenset)
+_IMMUTABLE = frozenset({int, bool, float, str, bytes, complex, type(None)})
+
+
+def plain(value: Any) -> Any:
+    """A numpy scalar as the Python scalar that it stands for; anything else unchanged."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def type_of(value: Any) -> Type:
+    """The most general type that a value shows. That of `[]` is `list(t0)`."""
+    context = Context()
+
+    def common(items: Iterable[Any]) -> Type:
+        nonlocal context
+        element, context = context.fresh()
+        for t in dict.fromkeys(map(visit, items)):
+            if (unified := context.unify(element, t)) is None:
+                return Constructor("object")
+            context = unified
+        return element
+
+    def visit(item: Any) -> Type:
+        kind = type(plain(item))
+        if kind is tuple:
+            return Constructor("tuple", tuple(map(visit, item)))
+        if kind is dict:
+            return Constructor("dict", (common(item), common(item.values())))
+        if kind in _CONTAINERS:
+            return Constructor(kind.__name__, (common(item),))
+        return {int: INT, bool: BOOL, float: REAL, str: STR}.get(kind, Constructor(kind.__name__))
+
+    found = visit(value)
+    return canonical(context.resolve(found))
+
+
+def _fields(value: Any) -> dict[str, Any] | None:
+    """The state of an instance of a user's class, or None if it does not show any."""
+    if isinstance(value, enum.Enum) or callable(value):
+        return None
+    if dataclasses.is_dataclass(value):
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
+    if isinstance(value, Hashable) and type(value).__hash__ is not object.__hash__:
+        return None  # the class says itself when two instances are one
+    state = object.__getstate__(value)
+    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state  # type: ignore[return-value]
+
+
+def identity(value: Any) -> Hashable:
+    """A key that two values share when no program can tell them apart.
+
+    `1`, `1.0` and `True` get three keys, NaN gets one, and reals are rounded to 39 bits so that
+    rounding error alone does not make a new value.
+    """
+    kind: Any = type(value)
+    if kind is int or kind is str:
+        return value  # type: ignore[no-any-return]
+    if kind is float:
+        scaled = value * _ROUNDER
+        return kind, scaled - (scaled - value) if math.isfinite(scaled) else repr(value)
+    if isinstance(value, list | tuple):
+        return kind, *map(identity, value)
+    if isinstance(value, set | frozenset):
+        return kind, frozenset(map(identity, value))
+    if isinstance(value, dict):
+        return kind, frozenset(map(identity, value.items()))
+    if isinstance(value, np.generic):
+        return identity(value.item())
+    if isinstance(value, np.ndarray):
+        exact = value.dtype.kind in "biu"
+        content = value.astype(np.int64).tobytes() if exact else identity(value.ravel().tolist())
+        return kind, value.dtype.kind == "b", value.shape, content
+    if kind not in _IMMUTABLE and (fields := _fields(value)) is not None:
+        return kind, identity(fields)
+    return kind, value if isinstance(value, Hashable) else repr(value)
+
+
+def size(value: Any, limit: int) -> int:
+    """How many items and characters a value holds, counted no further than just past `limit`."""
+    kind = type(value)
+    if kind is int:
+        return 1 if -MAX_INTEGER < value < MAX_INTEGER else limit + 1
+    if kind is bool or kind is float:
+        return 1
+    if isinstance(value, str | bytes):
+        return len(value) + 1
+    if isinstance(value, np.ndarray):
+        return int(value.size) + 1
+    if isinstance(value, dict):
+        items: Iterable[Any] = value.items()
+    elif isinstance(value, _CONTAINERS):
+        items = value
+    else:
+        items = (_fields(value) or {}).values()
+    total = 1
+    for item in items:
+        if total > limit:
+            break
+        total += size(item, limit - total)
+    return total
+
+
+def private(value: Any) -> Any:
+    """A value that a primitive may change in place without changing `value`."""
+    kind = type(value)
+    if kind in _IMMUTABLE or kind is frozenset:
+        return value
+    if kind is list or kind is tuple:
+        return kind([private(item) for item in value])
+    if kind is set or kind is np.ndarray:
+        return value.copy()
+    return copy.deepcopy(value)
+
+
+def agrees(got: Any, expected: Any) -> bool:
+    """Whether a program's value is the one that an example expects."""
+    got, expected = plain(got), plain(expected)
+    if type(expected) is float:
+        return type(got) in (float, int) and (
+            math.isclose(got, expected, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+            or (math.isnan(got) and math.isnan(expected))
+        )
+    if type(got) is not type(expected):
+        return False
+    if type(expected) in _IMMUTABLE:
+        return bool(got == expected)
+    if isinstance(expected, list | tuple):
+        return len(got) == len(expected) and all(map(agrees, got, expected))
+    if isinstance(expected, np.ndarray):
+        return got.shape == expected.shape and agrees(got.tolist(), expected.tolist())
+    if isinstance(expected, dict):
+        return got.keys() == expected.keys() and all(agrees(got[k], expected[k]) for k in got)
+    if not isinstance(expected, set | frozenset) and (fields := _fields(expected)) is not None:
+        return agrees(_fields(got), fields)
+    return identity(got) == identity(expected)

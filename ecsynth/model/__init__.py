@@ -1,0 +1,1 @@
+"""What is believed about programs, and what is asked of them."""

@@ -1,0 +1,224 @@
+"""A weighted library, and DreamCoder's prior over eta-long programs.
+
+At each hole, the productions whose result unifies with the hole's type compete in proportion to
+the exponentials of their weights. If any variables fit, they enter as one more competitor, with
+the weight `log_variable`, and share its probability equally.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ecsynth.language.inference import infer_type
+from ecsynth.language.program import (
+    Abstraction,
+    Index,
+    Invention,
+    Literal,
+    Primitive,
+    Program,
+    leaves,
+    spine,
+)
+from ecsynth.language.reduction import eta_long
+from ecsynth.language.types import Context, Type, TypeMismatch, canonical, split
+from ecsynth.model.frontier import Frontier, log_sum
+from ecsynth.model.protocol import Choice
+
+VARIABLE = Index(0)
+"""Stands for all variables together, wherever they compete with productions."""
+
+NATS_PER_CHARACTER, NATS_PER_DIGIT = math.log(96), math.log(10)
+
+
+class Decision(NamedTuple):
+    """What a program chose at one hole. Weights play no part in it."""
+
+    chosen: Program
+    offered: tuple[Program, ...]
+    ways: int
+    """Among how many variables the probability is shared; 1 for a production."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """Productions with their log weights. `names` are what people call the inventions.
+
+    Of the variables of the `continuation` type, only the innermost may end a sequence.
+    """
+
+    weights: Mapping[Program, float]
+    log_variable: float = 0.0
+    continuation: Type | None = None
+    names: Mapping[Invention, str] = field(default_factory=dict)
+
+    @classmethod
+    def uniform(cls, productions: Iterable[Program], continuation: Type | None = None) -> Library:
+        return cls(dict.fromkeys(productions, 0.0), 0.0, continuation)
+
+    @property
+    def inventions(self) -> list[Invention]:
+        return [p for p in self.weights if isinstance(p, Invention)]
+
+    def weight(self, competitor: Program) -> float:
+        return self.log_variable if isinstance(competitor, Index) else self.weights[competitor]
+
+    def with_weights(self, weights: Mapping[Program, float]) -> Library:
+        """The library with new weights, among them one for VARIABLE."""
+        return replace(
+            self, weights={p: weights[p] for p in self.weights}, log_variable=weights[VARIABLE]
+        )
+
+    def with_invention(self, invention: Invention) -> Library:
+        """The library with `invention` at weight 0, under a name that nothing else has."""
+        if invention in self.weights:
+            return self
+        taken = {*self.names.values(), *self._primitives}
+        number = len(self.names) + 1
+        while f"f{number}" in taken:
+            number += 1
+        names = {**self.names, invention: self.names.get(invention, f"f{number}")}
+        return replace(self, weights={**self.weights, invention: 0.0}, names=names)
+
+    def reweighted(self, frontiers: Sequence[Frontier]) -> Library:
+        raise NotImplementedError
+
+    def choices(self, request: Type, scope: tuple[Type, ...], context: Context) -> list[Choice]:
+        request = context.resolve(request)
+        indices = self._variables(request, scope, context)
+        offered = self._offered(canonical(request), bool(indices))
+        total = self._total(offered)
+        heads = [(p, total - self.weights[p]) for p in offered if p is not VARIABLE]
+        heads[:0] = [
+            (Index(i), total - self.log_variable + math.log(len(indices))) for i in indices
+        ]
+        return [Choice(h, nats, *_fill(h, request, scope, context)) for h, nats in heads]
+
+    def decisions(self, program: Program, request: Type) -> list[Decision]:
+        """The derivation of an eta-long program, from left to right.
+
+        Raises TypeMismatch if the library cannot generate the program at this request.
+        """
+        made: list[Decision] = []
+
+        def visit(
+            term: Program, wanted: Type, scope: tuple[Type, ...], context: Context
+        ) -> Context:
+            parameters, wanted = split(context.resolve(wanted))
+            for parameter in parameters:
+                if not isinstance(term, Abstraction):
+                    raise TypeMismatch(f"{term} is not in eta-long form")
+                term, scope = term.body, (parameter, *scope)
+            head, arguments = spine(term)
+            indices = self._variables(wanted, scope, context)
+            offered = self._offered(canonical(wanted), bool(indices))
+            if isinstance(head, Index) and head.index in indices:
+                made.append(Decision(VARIABLE, offered, len(indices)))
+            elif not isinstance(head, Index) and (chosen := self._production(head)) in offered:
+                made.append(Decision(chosen, offered, 1))
+            else:
+                raise TypeMismatch(f"the library does not offer {head} for type {wanted}")
+            expected, context = _fill(head, wanted, scope, context)
+            if len(expected) != len(arguments):
+                raise TypeMismatch(f"{term} is not in eta-long form")
+            for argument, parameter in zip(arguments, expected, strict=True):
+                context = visit(argument, parameter, scope, context)
+            return context
+
+        wanted, context = Context().instantiate(request)
+        visit(program, wanted, (), context)
+        return made
+
+    def log_prior(self, program: Program, request: Type) -> float:
+        """The log probability of the program's eta-long form; minus infinity if it has none."""
+        try:
+            made = self.decisions(program, request)
+        except TypeMismatch:
+            try:
+                made = self.decisions(eta_long(program, request), request)
+            except TypeMismatch:
+                return -math.inf
+        content = sum(content_nats(leaf) for leaf in leaves(program) if isinstance(leaf, Literal))
+        return self.log_probability(made) - content
+
+    def log_probability(self, made: Iterable[Decision]) -> float:
+        return sum(self.weight(d.chosen) - math.log(d.ways) - self._total(d.offered) for d in made)
+
+    def _production(self, head: Program) -> Program:
+        return self._primitives.get(head.supplier, head) if isinstance(head, Literal) else head
+
+    def _variables(self, wanted: Type, scope: tuple[Type, ...], context: Context) -> list[int]:
+        signatures = [split(context.resolve(t)) for t in scope]
+        fitting = [i for i, (_, t) in enumerate(signatures) if context.unify(t, wanted)]
+        if wanted == self.continuation:
+            outer = [i for i in fitting if not signatures[i][0]][1:]
+            return [i for i in fitting if i not in outer]
+        return fitting
+
+    def _offered(self, wanted: Type, variables: bool) -> tuple[Program, ...]:
+        if (wanted, variables) not in self._offers:
+            hole, context = Context().instantiate(wanted)
+            offered: list[Program] = [VARIABLE] * variables
+            for production in self.weights:
+                t, extended = context.instantiate(infer_type(production))
+                if extended.unify(split(t)[1], hole):
+                    offered.append(production)
+            self._offers[wanted, variables] = Offer(offered)
+        return self._offers[wanted, variables]
+
+    def _total(self, offered: tuple[Program, ...]) -> float:
+        if offered not in self._totals:
+            self._totals[offered] = log_sum(map(self.weight, offered))
+        return self._totals[offered]
+
+    @cached_property
+    def _offers(self) -> dict[tuple[Type, bool], tuple[Program, ...]]:
+        return {}
+
+    @cached_property
+    def _totals(self) -> dict[tuple[Program, ...], float]:
+        return {}
+
+    @cached_property
+    def _primitives(self) -> dict[str, Program]:
+        return {p.name: p for p in self.weights if isinstance(p, Primitive)}
+
+
+class Offer(tuple[Program, ...]):
+    """The competitors at a hole. A key in every sum over holes, so it hashes itself once."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type[Offer], tuple[tuple[Program, ...]]]:
+        return Offer, (tuple(self),)
+
+
+def content_nats(literal: Literal) -> float:
+    """What a literal costs beyond its production: its characters, or its significant digits."""
+    if isinstance(literal.content, str):
+        return NATS_PER_CHARACTER * len(literal.content)
+    digits = repr(abs(literal.content)).partition("e")[0].replace(".", "").strip("0")
+    return NATS_PER_DIGIT * max(len(digits), 1)
+
+
+def _fill(
+    head: Program, wanted: Type, scope: tuple[Type, ...], context: Context
+) -> tuple[tuple[Type, ...], Context]:
+    """The argument types of `head` in a hole that it fits, and what it adds to the context."""
+    if isinstance(head, Index):
+        t = context.resolve(scope[head.index])
+    else:
+        t, context = context.instantiate(infer_type(head))
+    parameters, result = split(t)
+    if (unified := context.unify(result, wanted)) is None:
+        raise TypeMismatch(f"{head} does not have type {wanted}")
+    return parameters, unified

@@ -1,0 +1,92 @@
+"""A task: a type, and a log-likelihood of programs of that type."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ecsynth.errors import EcsynthError
+from ecsynth.language.evaluation import Evaluator, Undefined
+from ecsynth.language.program import Program
+from ecsynth.language.syntax import parse_type
+from ecsynth.language.types import Type, canonical, is_arrow
+from ecsynth.language.values import agrees
+
+
+class Example(NamedTuple):
+    inputs: tuple[Any, ...]
+    output: Any
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Task:
+    """Either `examples`, as pairs of a tuple of inputs and an output, or a `log_likelihood`.
+
+    The function is given the program's value, which is a Python callable when `type` is a
+    function. The task is solved by a program whose log-likelihood reaches `solved_at`.
+    """
+
+    name: str
+    examples: tuple[Example, ...]
+    type: Type | None
+    log_likelihood: Callable[[Any], float] | None
+    solved_at: float
+
+    def __init__(
+        self,
+        name: str,
+        examples: Iterable[tuple[Sequence[Any], Any]] = (),
+        *,
+        type: Type | str | None = None,
+        log_likelihood: Callable[[Any], float] | None = None,
+        solved_at: float = 0.0,
+    ) -> None:
+        try:
+            rows = tuple(_example(i, example) for i, example in enumerate(examples, 1))
+            request = parse_type(type) if isinstance(type, str) else type
+            if bool(rows) == (log_likelihood is not None):
+                raise EcsynthError(
+                    "give examples or a log_likelihood, not both" if rows else "it has no examples"
+                )
+            if request is None and not rows:
+                raise EcsynthError("a log_likelihood needs a type, such as type='int -> int'")
+        except EcsynthError as error:
+            raise EcsynthError(f"task {name!r}: {error}") from None
+        vars(self).update(
+            name=name,
+            examples=rows,
+            type=None if request is None else canonical(request),
+            log_likelihood=log_likelihood,
+            solved_at=solved_at,
+        )
+
+    @property
+    def request(self) -> Type:
+        """The type, which `Domain.prepare` fills in where the examples determine it."""
+        if self.type is None:
+            raise EcsynthError(f"task {self.name!r} has no type yet: use domain.prepare(tasks)")
+        return self.type
+
+    def score(self, program: Program) -> float:
+        """The log-likelihood of a program: minus infinity where it is wrong or has no value."""
+        return self.score_function(Evaluator(program))
+
+    def score_function(self, run: Callable[..., Any]) -> float:
+        """As `score`, for what a program computes: `run(*inputs)` is its value or Undefined."""
+        try:
+            if self.log_likelihood is None:
+                fits = all(agrees(run(*inputs), output) for inputs, output in self.examples)
+                return 0.0 if fits else -math.inf
+            score = float(self.log_likelihood(run if is_arrow(self.request) else run()))
+        except (Undefined, ArithmeticError, LookupError, ValueError):
+            return -math.inf  # what a likelihood raises on an odd value, such as log(0)
+        return -math.inf if math.isnan(score) else score
+
+
+def _example(number: int, example: Any) -> Example:
+    match example:
+        case (tuple() | list() as inputs, output):
+            return Example(tuple(inputs), output)
+    raise EcsynthError(f"example {number} is not (inputs, output), as in ((3,), 9): {example!r}")
