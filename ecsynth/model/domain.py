@@ -10,6 +10,7 @@ from ecsynth.language.annotations import constant, primitive
 from ecsynth.language.program import Function, Primitive, Program
 from ecsynth.language.syntax import parse_program, parse_type
 from ecsynth.model.library import Library
+from ecsynth.model.preparation import prepare
 from ecsynth.model.task import Task
 
 Tasks = Sequence[Task] | Callable[[], Sequence[Task]]
@@ -73,3 +74,10 @@ class Domain:
 
     def parse(self, text: str) -> Program:
         return parse_program(text, self.primitives)
+
+    def prepare(self, tasks: Iterable[Task]) -> list[Task]:
+        """The tasks, each with a type and with values of that type, as the search needs them.
+
+        Raises EcsynthError, naming the task and the example, where that cannot be done.
+        """
+        return prepare(self, tasks)
