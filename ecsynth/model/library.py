@@ -8,10 +8,9 @@ the weight `log_variable`, and share its probability equally.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from ecsynth.language.inference import infer_type
 from ecsynth.language.program import (
@@ -28,20 +27,14 @@ from ecsynth.language.reduction import eta_long
 from ecsynth.language.types import Context, Type, TypeMismatch, canonical, split
 from ecsynth.model.frontier import Frontier, log_sum
 from ecsynth.model.protocol import Choice
+from ecsynth.model.reweighting import PSEUDO_COUNTS, Decision, Derivation, Evidence
+
+__all__ = ["VARIABLE", "Decision", "Library", "content_nats"]
 
 VARIABLE = Index(0)
 """Stands for all variables together, wherever they compete with productions."""
 
 NATS_PER_CHARACTER, NATS_PER_DIGIT = math.log(96), math.log(10)
-
-
-class Decision(NamedTuple):
-    """What a program chose at one hole. Weights play no part in it."""
-
-    chosen: Program
-    offered: tuple[Program, ...]
-    ways: int
-    """Among how many variables the probability is shared; 1 for a production."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +77,28 @@ class Library:
         names = {**self.names, invention: self.names.get(invention, f"f{number}")}
         return replace(self, weights={**self.weights, invention: 0.0}, names=names)
 
-    def reweighted(self, frontiers: Sequence[Frontier]) -> Library:
-        raise NotImplementedError
+    def reweighted(
+        self, frontiers: Sequence[Frontier], pseudo_counts: float = PSEUDO_COUNTS
+    ) -> Library:
+        """The library with the weights that EM reaches from these. Never lowers `bound`."""
+        competitors = [VARIABLE, *self.weights]
+        fitted = self._evidence(frontiers, pseudo_counts).fit(list(map(self.weight, competitors)))
+        return self.with_weights(dict(zip(competitors, fitted, strict=True)))
+
+    def bound(self, frontiers: Sequence[Frontier], pseudo_counts: float = PSEUDO_COUNTS) -> float:
+        """The log evidence of the frontiers plus the log prior of the weights: see reweighting."""
+        weights = [self.log_variable, *self.weights.values()]
+        return self._evidence(frontiers, pseudo_counts).bound(weights)
+
+    def _evidence(self, frontiers: Sequence[Frontier], pseudo_counts: float) -> Evidence:
+        def derivations(frontier: Frontier) -> Iterator[Derivation]:
+            for program, _, log_likelihood in frontier.entries:
+                derivation = self._derivation(program, frontier.request)
+                if derivation is not None and log_likelihood > -math.inf:
+                    yield derivation._replace(nats=derivation.nats - log_likelihood)
+
+        tasks = [found for frontier in frontiers if (found := list(derivations(frontier)))]
+        return Evidence([VARIABLE, *self.weights], tasks, pseudo_counts)
 
     def choices(self, request: Type, scope: tuple[Type, ...], context: Context) -> list[Choice]:
         request = context.resolve(request)
@@ -135,18 +148,25 @@ class Library:
 
     def log_prior(self, program: Program, request: Type) -> float:
         """The log probability of the program's eta-long form; minus infinity if it has none."""
-        try:
-            made = self.decisions(program, request)
-        except TypeMismatch:
-            try:
-                made = self.decisions(eta_long(program, request), request)
-            except TypeMismatch:
-                return -math.inf
-        content = sum(content_nats(leaf) for leaf in leaves(program) if isinstance(leaf, Literal))
-        return self.log_probability(made) - content
+        derivation = self._derivation(program, request)
+        if derivation is None:
+            return -math.inf
+        return self.log_probability(derivation.decisions) - derivation.nats
 
     def log_probability(self, made: Iterable[Decision]) -> float:
         return sum(self.weight(d.chosen) - math.log(d.ways) - self._total(d.offered) for d in made)
+
+    def _derivation(self, program: Program, request: Type) -> Derivation | None:
+        try:
+            try:
+                made = self.decisions(program, request)
+            except TypeMismatch:
+                program = eta_long(program, request)
+                made = self.decisions(program, request)
+        except TypeMismatch:
+            return None
+        literals = [leaf for leaf in leaves(program) if isinstance(leaf, Literal)]
+        return Derivation(made, sum(map(content_nats, literals)))
 
     def _production(self, head: Program) -> Program:
         return self._primitives.get(head.supplier, head) if isinstance(head, Literal) else head
