@@ -9,6 +9,7 @@ from ecsynth.errors import EcsynthError
 from ecsynth.language.annotations import constant, primitive
 from ecsynth.language.program import Function, Primitive, Program
 from ecsynth.language.syntax import parse_program, parse_type
+from ecsynth.language.types import Type, is_arrow, parts, variables
 from ecsynth.model.library import Library
 from ecsynth.model.preparation import prepare
 from ecsynth.model.task import Task
@@ -71,6 +72,12 @@ class Domain:
         """The class or NewType behind each type that the primitives name."""
         meanings = [p.meaning for p in self.primitives.values() if isinstance(p.meaning, Function)]
         return {name: cls for meaning in meanings for name, cls in meaning.classes.items()}
+
+    @property
+    def types(self) -> list[Type]:
+        """The types of data, free of variables, that the primitives' signatures mention."""
+        named = dict.fromkeys(part for p in self.primitives.values() for part in parts(p.type))
+        return [t for t in named if not variables(t) and not is_arrow(t)]
 
     def parse(self, text: str) -> Program:
         return parse_program(text, self.primitives)

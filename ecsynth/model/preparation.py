@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ecsynth.errors import EcsynthError
@@ -17,15 +16,14 @@ from ecsynth.language.types import (
     Type,
     TypeVariable,
     arrow,
-    is_arrow,
     list_of,
-    parts,
     split,
     substitute,
     variables,
 )
 from ecsynth.language.values import plain, size, type_of
 from ecsynth.model.conversion import Converter
+from ecsynth.model.serial import located
 from ecsynth.model.task import Example, Task
 
 if TYPE_CHECKING:
@@ -56,7 +54,7 @@ def prepare(domain: Domain, tasks: Iterable[Task]) -> list[Task]:
         if task.name in prepared:
             raise EcsynthError(f"two tasks are called {task.name!r} (the second is task {number})")
         if task.examples and not (isinstance(task, PreparedTask) and task.domain == domain.name):
-            with _at(f"task {task.name!r}"):
+            with located(f"task {task.name!r}"):
                 request, examples = typist.prepare(task)
             task = PreparedTask(task.name, examples, type=request, solved_at=task.solved_at)
             vars(task)["domain"] = domain.name
@@ -64,22 +62,14 @@ def prepare(domain: Domain, tasks: Iterable[Task]) -> list[Task]:
     return list(prepared.values())
 
 
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except EcsynthError as error:
-        raise EcsynthError(f"{place}: {error}") from None
-
-
 class _Typist:
     """Chooses, for values, the type that they show or the domain's type that they spell."""
 
     def __init__(self, domain: Domain) -> None:
         self.converter = Converter(domain.classes, domain.readers)
-        named = [part for p in domain.primitives.values() for part in parts(p.type)]
-        named += [list_of(CHAR)] * (CHAR in named)
-        self.types = [t for t in dict.fromkeys(named) if not variables(t) and not is_arrow(t)]
+        self.types = domain.types
+        if CHAR in self.types and list_of(CHAR) not in self.types:
+            self.types.append(list_of(CHAR))
 
     def prepare(self, task: Task) -> tuple[Type, list[Example]]:
         rows = [(*inputs, output) for inputs, output in task.examples]
@@ -122,7 +112,7 @@ class _Typist:
     def _inferred(self, columns: Columns) -> Type:
         found = []
         for place, values in columns.items():
-            with _at(place):
+            with located(place):
                 found.append(self._type(values))
         # Empty lists show nothing, so they are taken to be like the task's other values.
         options = [t for t in found if not variables(t)] + self.types

@@ -1,0 +1,1 @@
+"""Reading what users give: domains, tasks and libraries. Only a domain file is ever run."""

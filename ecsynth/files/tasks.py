@@ -1,0 +1,114 @@
+"""Task files. A format is a function from a file's path to its tasks, listed in FORMATS."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ecsynth.errors import EcsynthError
+from ecsynth.files.reading import PathLike, parse_json, read_json, read_text
+from ecsynth.files.tables import table_examples
+from ecsynth.model.domain import Domain
+from ecsynth.model.serial import located
+from ecsynth.model.task import Task
+
+EXAMPLE = '{"inputs": [1, 2], "output": 3}'
+
+
+def read_tasks(path: PathLike, domain: Domain) -> list[Task]:
+    """The prepared tasks of a file, or of the task files in a folder in order of their names."""
+    path = Path(path)
+    if not path.is_dir():
+        with located(path):
+            return domain.prepare(FORMATS.get(path.suffix.lower(), _json)(path, domain))
+    sources: dict[str, Path] = {}
+    tasks = []
+    for file in sorted(path.glob("[!.]*")):
+        if file.suffix.lower() in FORMATS and file.is_file():
+            for task in read_tasks(file, domain):
+                if (first := sources.setdefault(task.name, file)) != file:
+                    raise EcsynthError(f"{file}: {first} also has a task called {task.name!r}")
+                tasks.append(task)
+    if not tasks:
+        raise EcsynthError(f"{path}: the folder has no task files ({', '.join(FORMATS)})")
+    return tasks
+
+
+def _json(path: Path, domain: Domain) -> list[Task]:
+    data = read_json(path)
+    if isinstance(data, dict):
+        data = _fields(data).get("tasks", [data])
+    if not isinstance(data, list):
+        raise EcsynthError(f"expected a list of tasks, found {reprlib.repr(data)}")
+    return _tasks(data, path.stem)
+
+
+def _json_lines(path: Path, domain: Domain) -> list[Task]:
+    lines = enumerate(read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    return _tasks([parse_json(line, number) for number, line in lines if line.strip()], path.stem)
+
+
+def _table(path: Path, domain: Domain) -> list[Task]:
+    return [Task(path.stem, table_examples(read_text(path), domain))]
+
+
+FORMATS: dict[str, Callable[[Path, Domain], list[Task]]] = {
+    ".json": _json,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+    ".csv": _table,
+    ".tsv": _table,
+}
+
+
+def _tasks(records: list[Any], stem: str) -> list[Task]:
+    """Records are tasks, or else the examples of one task."""
+    if not records:
+        raise EcsynthError("the file has no tasks")
+    if isinstance(records[0], dict) and _fields(records[0]).keys() & {"output", "o"}:
+        records = [{"examples": records}]
+    tasks = []
+    for number, record in enumerate(records, 1):
+        with located(f"task {number}"):
+            fields = _fields(record)
+        name = fields.get("name")
+        if name is None:
+            name = stem if len(records) == 1 else f"{stem}-{number}"
+        with located(f"task {name!r}"):
+            if not isinstance(examples := fields.get("examples"), list):
+                raise EcsynthError(f'it needs "examples", a list such as [{EXAMPLE}]')
+            pairs = [_example(i, example) for i, example in enumerate(examples, 1)]
+            request = _request(fields.get("type"))
+        tasks.append(Task(str(name) if type(name) is int else name, pairs, type=request))
+    return tasks
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise EcsynthError(f"expected an object in braces, found {reprlib.repr(record)}")
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _example(number: int, record: Any) -> tuple[list[Any], Any]:
+    with located(f"example {number}"):
+        match fields := _fields(record):
+            case {"inputs": list(inputs), "output": output}:
+                return inputs, output
+            case {"inputs": inputs, "output": _}:
+                raise EcsynthError(f'"inputs" is a list of arguments: [{reprlib.repr(inputs)}]')
+            case {"input": value, "output": output} | {"i": value, "o": output}:
+                return [value], output
+        raise EcsynthError(f"it has the keys {reprlib.repr(list(fields))}; write it as {EXAMPLE}")
+
+
+def _request(data: Any) -> str | None:
+    """The text of a type. DreamCoder's list tasks give `{"input": "list-of-int", "output": ...}`."""
+    match _fields(data) if isinstance(data, dict) else data:
+        case None | str():
+            return data or None
+        case {"input": str(given), "output": str(wanted)}:
+            sides = [s.replace("-of-", "(") + ")" * s.count("-of-") for s in (given, wanted)]
+            return " -> ".join(sides)
+    raise EcsynthError(f'a type is text such as "list(int) -> int", not {reprlib.repr(data)}')
