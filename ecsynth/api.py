@@ -1,0 +1,227 @@
+"""`solve`, `learn` and `load`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ecsynth.check import preflight
+from ecsynth.errors import EcsynthError
+from ecsynth.files.domains import load_domain
+from ecsynth.files.libraries import read_library
+from ecsynth.files.tasks import read_tasks
+from ecsynth.language.inference import infer_type
+from ecsynth.language.readable import readable
+from ecsynth.loop import Iteration
+from ecsynth.model.domain import Domain
+from ecsynth.model.frontier import DEFAULT_SIZE
+from ecsynth.model.library import Library
+from ecsynth.model.serial import library_from_json, library_to_json
+from ecsynth.model.task import Task
+from ecsynth.runs import store
+from ecsynth.runs.results import Results
+from ecsynth.runs.settings import DEFAULT_MEMORY, Settings
+
+Location = str | os.PathLike[str]
+Tasks = Task | Iterable[Task] | Location
+
+SOLVE_SECONDS, LEARN_SECONDS = 10.0, 60.0
+"""The budgets when none is given."""
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """What `learn` made: a library, the results for its tasks, and how each iteration went."""
+
+    domain: Domain
+    library: Library
+    train: Results
+    test: Results
+    iterations: tuple[Iteration, ...]
+
+    def solve(self, tasks: Tasks | None = None, **options: Any) -> Results:
+        """Search with the learned library. The options are those of `solve`."""
+        return solve(self.domain, tasks, library=self.library, **options)
+
+    def __repr__(self) -> str:
+        solved = f"{self.train.solved} of {len(self.train)} solved"
+        return f"<Run on {self.domain.name!r}: {solved}, {len(self.library.inventions)} inventions>"
+
+    def __str__(self) -> str:
+        names = self.library.names
+        library = "\n".join(
+            f"{names[i]}: {infer_type(i)} = {readable(i.body, names)}"
+            for i in self.library.inventions
+        )
+        parts = {"Library": library, "Training tasks": self.train, "Test tasks": self.test}
+        return "\n\n".join(f"{title}\n{part}" for title, part in parts.items() if part)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "train": self.train.to_json()["tasks"],
+            "test": self.test.to_json()["tasks"],
+            "library": library_to_json(self.library),
+            "iterations": [{"solved": i.solved, "objective": i.objective} for i in self.iterations],
+        }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended a search. `result` holds what had been found."""
+
+    result: Results | Run
+
+
+class Aborted(EcsynthError):
+    """A fault, such as a primitive that never returns, ended a search. `result` is as above."""
+
+    result: Results | Run
+
+
+def solve(
+    domain: Domain | Location,
+    tasks: Tasks | None = None,
+    *,
+    library: Library | Run | Location | None = None,
+    time: float | None = None,
+    steps: int | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    frontier: int = DEFAULT_SIZE,
+    memory: int = DEFAULT_MEMORY,
+    off: Iterable[str] = (),
+    progress: bool = True,
+) -> Results:
+    """Search for programs with a fixed library.
+
+    domain: a Domain, an installed domain's name, or the path of a Python file.
+    tasks: one task, several, or a path. By default the domain's own.
+    library: a library, a run, a library file or a run folder. By default the uniform one.
+    time, steps: the budget, in seconds or in repeatable units of work. By default 10 seconds.
+    jobs: worker processes. By default one for each core that this process may use.
+    frontier: how many programs to keep for a task.
+    memory: the bytes that one job may use.
+    off: names of search rules to switch off.
+    progress: whether to show progress on standard error.
+    """
+    from ecsynth.runs.exploration import Exploration, running  # joblib is slow to import
+
+    time = SOLVE_SECONDS if time is None and steps is None else time
+    settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
+    with running(settings, jobs, progress) as runner:
+        domain = _domain(domain)
+        model = _library(library, domain)
+        search = Exploration(runner, domain, _required_tasks(tasks, domain))
+        runner.check(preflight, domain, search.tasks)
+
+        def results() -> Results:
+            return Results(search.results.values(), model, search.seconds)
+
+        with _keeping(results):
+            search.explore(model, runner.budget.left, "searching")
+        return results()
+
+
+def learn(
+    domain: Domain | Location,
+    tasks: Tasks | None = None,
+    *,
+    test: Tasks | None = None,
+    time: float | None = None,
+    steps: int | None = None,
+    iterations: int | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    out: Location | None = None,
+    compression: bool = True,
+    frontier: int = DEFAULT_SIZE,
+    memory: int = DEFAULT_MEMORY,
+    off: Iterable[str] = (),
+    progress: bool = True,
+) -> Run:
+    """Learn a library from tasks: explore, compress and reweight, within 60 seconds by default.
+
+    test: tasks that are searched once learning has ended. Without `tasks`, the domain's own.
+    iterations: the most iterations. By default as many as the budget allows.
+    out: the folder in which the run is saved, and from which it is resumed.
+    compression: whether to invent. Without it, only the weights are learned.
+
+    The other arguments are those of `solve`.
+    """
+    from ecsynth.runs.exploration import running
+    from ecsynth.runs.learning import Learning
+
+    time = LEARN_SECONDS if time is None and steps is None else time
+    settings = Settings(time, steps, iterations, seed, compression, frontier, memory, _names(off))
+    folder = None if out is None else Path(out)
+    with running(settings, jobs, progress) as runner:
+        domain = _domain(domain)
+        train = _required_tasks(tasks, domain)
+        held_out = _tasks((domain.test if tasks is None else ()) if test is None else test, domain)
+        runner.check(preflight, domain, train)
+        if held_out:
+            runner.check(preflight, domain, held_out)
+        with nullcontext() if folder is None else store.locked(folder):
+            learning = Learning(runner, domain, train, held_out, folder)
+            with _keeping(lambda: _run(learning.record, domain)):
+                learning.run()
+        return _run(learning.record, domain)
+
+
+def load(path: Location, domain: Domain | Location) -> Run:
+    """The run saved in a folder. Its files are data, and name no code: the caller gives that."""
+    domain = _domain(domain)
+    return _run(store.read(Path(path), domain), domain)
+
+
+def _run(record: store.Record, domain: Domain) -> Run:
+    state = record.state
+    train = Results(record.pending or state.results, state.model, record.train_seconds)
+    test = Results(record.test, state.model, record.test_seconds)
+    return Run(domain, state.model, train, test, state.history)
+
+
+@contextmanager
+def _keeping(result: Callable[[], Results | Run]) -> Iterator[None]:
+    """Hand what was found to whoever catches the end of a search."""
+    try:
+        yield
+    except (KeyboardInterrupt, EcsynthError) as cause:
+        stop = Aborted(str(cause)) if isinstance(cause, EcsynthError) else Interrupted()
+        stop.result = result()
+        raise stop from None
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(sorted(set(names)))
+
+
+def _domain(domain: Domain | Location) -> Domain:
+    return domain if isinstance(domain, Domain) else load_domain(os.fspath(domain))
+
+
+def _tasks(tasks: Tasks, domain: Domain) -> list[Task]:
+    if isinstance(tasks, str | os.PathLike):
+        return read_tasks(Path(tasks), domain)
+    return domain.prepare([tasks] if isinstance(tasks, Task) else list(tasks))
+
+
+def _required_tasks(tasks: Tasks | None, domain: Domain) -> list[Task]:
+    if found := _tasks(domain.tasks if tasks is None else tasks, domain):
+        return found
+    own = f", and domain {domain.name!r} has none of its own" if tasks is None else ""
+    raise EcsynthError(f"no tasks were given{own}")
+
+
+def _library(library: Library | Run | Location | None, domain: Domain) -> Library:
+    if library is None:
+        return domain.library
+    if isinstance(library, Library | Run):
+        # It may come from another copy of the domain, whose primitives are not this one's.
+        given = library.library if isinstance(library, Run) else library
+        return library_from_json(library_to_json(given), domain.primitives)
+    path = Path(library)
+    return load(path, domain).library if path.is_dir() else read_library(path, domain)

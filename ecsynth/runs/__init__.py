@@ -1,0 +1,1 @@
+"""Budgets, worker processes and saved state."""

@@ -1,0 +1,57 @@
+"""What a saved run remembers of its primitives and tasks, to notice when it is given others."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+
+from ecsynth.language.program import Constant
+from ecsynth.language.values import identity
+from ecsynth.model.domain import Domain
+from ecsynth.model.task import Task
+
+Fingerprint = dict[str, str]
+
+ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
+MOST_NAMED = 5
+
+
+def of_primitives(domain: Domain) -> Fingerprint:
+    return {
+        name: str(p.type) + (f" {_digest(p.meaning.value)}" if type(p.meaning) is Constant else "")
+        for name, p in domain.primitives.items()
+    }
+
+
+def of_tasks(tasks: Sequence[Task]) -> Fingerprint:
+    return {t.name: _digest([str(t.type), float(t.solved_at), t.examples]) for t in tasks}
+
+
+def differences(kind: str, saved: Mapping[str, str], given: Mapping[str, str]) -> list[str]:
+    cases = {
+        "missing": [name for name in saved if name not in given],
+        "new": [name for name in given if name not in saved],
+        "changed": [name for name in saved if given.get(name, saved[name]) != saved[name]],
+    }
+    return [f"{case} {kind}: {some(names)}" for case, names in cases.items() if names]
+
+
+def some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(map(repr, names[:MOST_NAMED])) + more
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(_text(identity(value)).encode()).hexdigest()[:16]
+
+
+def _text(key: object) -> str:
+    """An identity as text that is the same in every process, wherever the domain's file lies."""
+    if isinstance(key, tuple):
+        return f"({' '.join(map(_text, key))})"
+    if isinstance(key, frozenset):
+        return f"{{{' '.join(sorted(map(_text, key)))}}}"
+    if isinstance(key, type):
+        return key.__name__
+    return type(key).__name__ if ADDRESS.search(text := ascii(key)) else text

@@ -1,0 +1,212 @@
+"""A learning run: the loop over a library, with its budget, its workers and its folder."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ecsynth import compression
+from ecsynth.errors import EcsynthError
+from ecsynth.language.program import Program
+from ecsynth.loop import Iteration, State, iterate, next_share
+from ecsynth.model.domain import Domain
+from ecsynth.model.frontier import Frontier
+from ecsynth.model.library import Library
+from ecsynth.model.task import Task
+from ecsynth.runs import store
+from ecsynth.runs.exploration import Exploration, Runner, combined
+from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some
+from ecsynth.search.result import Outcome, Result
+
+TEST_SHARE = 0.25
+FIRST_SHARE = 1 / 32
+FIRST_SECONDS = (0.5, 10.0)
+"""The least and the most that the first exploration gets."""
+
+FIXED_SETTINGS = ("seed", "compression", "frontier", "off")
+"""A run is resumed only with these unchanged."""
+
+
+class Learning:
+    """`record` is the run so far, also after `run` has raised."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        domain: Domain,
+        train: Sequence[Task],
+        test: Sequence[Task],
+        folder: Path | None,
+    ) -> None:
+        self._runner = runner
+        self._budget = runner.budget
+        self._folder = folder
+        self._tasks = {task.name: task for task in train}
+        self._train = Exploration(runner, domain, train)
+        self._test = Exploration(runner, domain, test)
+        self._score = functools.cache(lambda name, program: self._tasks[name].score(program))
+        # Under steps the share is always kept back, so that test tasks cannot change the library.
+        self._kept = TEST_SHARE if test or not self._budget.timed else 0.0
+        self.record = store.Record(
+            domain.name,
+            runner.settings,
+            of_primitives(domain),
+            of_tasks(train),
+            of_tasks(test),
+            State(domain.library, tuple(self._train.results.values())),
+            test=tuple(self._test.results.values()),
+        )
+        if folder is not None and (folder / store.RUN_FILE).exists():
+            self._resume(store.read(folder, domain))
+
+    def run(self) -> None:
+        record = self.record
+        self._train.seconds, self._test.seconds = record.train_seconds, record.test_seconds
+        if not record.learned:
+            self._learn()
+        if not record.tested and self._test.tasks:
+            try:
+                self._test.explore(record.state.model, self._budget.left, "test")
+                record.tested = True
+            finally:
+                record.test = tuple(self._test.results.values())
+                self._save()
+
+    def _resume(self, saved: store.Record) -> None:
+        """Go on from `saved`: with the rest of its budget, or with the whole of a different one."""
+        given, tests = self.record, saved.test_tasks
+        found = differences("primitives", saved.primitives, given.primitives)
+        found += differences("tasks", saved.train_tasks, given.train_tasks)
+        found += differences("test tasks", tests, given.test_tasks) if tests else []
+        for name in FIXED_SETTINGS:
+            if (old := getattr(saved.settings, name)) != (new := getattr(given.settings, name)):
+                found.append(f"{name} was {old}, and is now {new}")
+        if found := found or self._changes_of_meaning(saved):
+            raise EcsynthError(
+                f"{self._folder} holds a different run, which is left as it is; {'; '.join(found)}"
+            )
+        if replace(saved.settings, memory=given.settings.memory) != given.settings:
+            saved.spent, saved.learned, saved.tested = 0.0, False, False
+        if not tests:
+            saved.test_tasks, saved.test = given.test_tasks, given.test
+        elif self._budget.timed:
+            self._test.results = {result.frontier.name: result for result in saved.test}
+        saved.settings = given.settings
+        self._budget.charge(min(saved.spent, self._budget.total * (1 - self._kept)))
+        self.record = saved
+        self._runner.progress.say(
+            "This run has finished learning. Give it a different budget to extend it."
+            if saved.learned
+            else f"Resuming after iteration {len(saved.state.history)}."
+        )
+
+    def _changes_of_meaning(self, saved: store.Record) -> list[str]:
+        """Code has no stable fingerprint, so the saved solutions are run again instead."""
+        broken = [
+            frontier.name
+            for frontier in (result.frontier.solutions() for result in saved.state.results)
+            for entry in frontier.entries[:1]
+            if self._score(frontier.name, entry.program) < frontier.solved_at
+        ]
+        cause = "a primitive or a likelihood has changed, and no longer solves"
+        return [f"{cause} {some(broken)}"] if broken else []
+
+    def _learn(self) -> None:
+        record = self.record
+        self._save()
+        states = iterate(
+            record.state,
+            allot=self._allot,
+            explore=self._explore,
+            compress=self._compress,
+            objective=lambda library, solutions: compression.objective(
+                library, solutions, compression.Settings()
+            ),
+        )
+        try:
+            for state in states:
+                record.state, record.pending, record.spent = state, (), self._budget.spent
+                record.test = tuple(_rescored(result, state.model) for result in record.test)
+                self._save()
+                self._report(state)
+            record.learned = True
+        finally:
+            self._save()
+        self._test.results = {
+            name: _rescored(result, record.state.model)
+            for name, result in self._test.results.items()
+        }
+
+    @property
+    def _left(self) -> float:
+        """The part of the whole budget that learning still has."""
+        return self._budget.left / self._budget.total - self._kept
+
+    def _allot(self, history: Sequence[Iteration]) -> float:
+        self._budget.check()
+        least, most = (seconds / self._budget.seconds for seconds in FIRST_SECONDS)
+        first = min(max(FIRST_SHARE, least), most)
+        left = self._left if history else max(self._left, FIRST_SHARE)
+        return next_share(history, first, left, self._runner.settings.iterations)
+
+    def _explore(self, state: State[Library], share: float) -> Sequence[Result]:
+        record, results = self.record, state.results
+        # Under steps an iteration that was cut short is repeated exactly, from where it began.
+        if record.pending and self._budget.timed:
+            results = record.pending
+        self._train.results = {result.frontier.name: result for result in results}
+        try:
+            label = f"iteration {len(state.history) + 1}"
+            self._train.explore(state.model, share * self._budget.total, label)
+        finally:
+            record.pending = tuple(
+                combined(old, self._train.results[old.frontier.name], record.settings.frontier)
+                for old in record.pending or results
+            )
+        return list(self._train.results.values())
+
+    def _compress(
+        self, library: Library, solutions: list[Frontier], share: float
+    ) -> tuple[Library, list[Frontier]]:
+        if not self._runner.settings.compression:
+            return library, solutions
+        budget, allowed = self._budget, min(self._left, max(share, self._left / 4))
+        deadline = budget.spent + allowed * budget.total if budget.timed else math.inf
+        scores = {f.name: {entry.log_likelihood for entry in f.entries} for f in solutions}
+
+        def valid(name: str, program: Program) -> bool:
+            """An invention evaluates its arguments first, which can cost a program its value."""
+            return any(math.isclose(self._score(name, program), old) for old in scores[name])
+
+        def stop() -> bool:
+            self._runner.progress.show("compressing")
+            return budget.interrupted or budget.spent > deadline
+
+        compressed = compression.compress_library(library, solutions, valid=valid, stop=stop)
+        self._score.cache_clear()
+        budget.check()
+        return compressed
+
+    def _report(self, state: State[Library]) -> None:
+        last = state.history[-1]
+        self._runner.progress.say(
+            f"iteration {len(state.history)}: {last.solved} of {len(state.results)} solved, "
+            f"{len(state.model.inventions)} inventions, objective {last.objective:.1f}, "
+            f"{self._budget.elapsed:.1f} s"
+        )
+
+    def _save(self) -> None:
+        if self._folder is not None:
+            store.save(self.record, self._folder)
+
+
+def _rescored(result: Result, library: Library) -> Result:
+    """A result from before the library changed. A program may use an invention that is gone."""
+    frontier = result.frontier.rescored(library)
+    lost = result.frontier.solved and not frontier.solved
+    return replace(
+        result, frontier=frontier, outcome=Outcome.BUDGET_SPENT if lost else result.outcome
+    )

@@ -1,0 +1,44 @@
+"""What a run says on standard error while it works."""
+
+from __future__ import annotations
+
+import sys
+
+from tqdm import tqdm
+
+from ecsynth.runs.budget import Budget
+
+
+class Progress:
+    """A bar over the budget when there is a terminal, and plain lines either way."""
+
+    def __init__(self, budget: Budget, shown: bool) -> None:
+        self._budget = budget
+        self._shown = shown
+        self._warned: set[str] = set()
+        self._bar = tqdm(
+            total=1,
+            bar_format="{percentage:3.0f}%|{bar:30}| {elapsed} {desc}",
+            disable=None if shown else True,
+            leave=False,
+            miniters=0,
+        )
+
+    def show(self, status: str, uncharged: float = 0) -> None:
+        self._bar.set_description_str(status, refresh=False)
+        self._bar.update(
+            min(1, (self._budget.spent + uncharged) / self._budget.total) - self._bar.n
+        )
+
+    def say(self, line: str) -> None:
+        if self._shown:
+            tqdm.write(line, file=sys.stderr)
+
+    def warn(self, line: str, topic: str = "") -> None:
+        """Say something once for each topic, even when no progress is shown."""
+        if (topic or line) not in self._warned:
+            self._warned.add(topic or line)
+            tqdm.write(line, file=sys.stderr)
+
+    def close(self) -> None:
+        self._bar.close()

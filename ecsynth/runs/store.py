@@ -1,0 +1,188 @@
+"""The run folder: one JSON file, replaced whole, and a lock. docs/learning.md gives the format."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from ecsynth.errors import EcsynthError
+from ecsynth.language.program import Program
+from ecsynth.loop import Iteration, State
+from ecsynth.model import serial
+from ecsynth.model.domain import Domain
+from ecsynth.model.library import Library
+from ecsynth.runs.fingerprint import Fingerprint, differences, of_primitives
+from ecsynth.runs.settings import Settings
+from ecsynth.search.result import Outcome, Result
+
+RUN_FILE, VERSION = "run.json", 1
+
+
+@dataclass
+class Record:
+    """A run. `state` and `spent` are as the last complete iteration left them, and `pending` holds
+    the training results of an iteration that was cut short."""
+
+    domain: str
+    settings: Settings
+    primitives: Fingerprint
+    train_tasks: Fingerprint
+    test_tasks: Fingerprint
+    state: State[Library]
+    spent: float = 0.0
+    pending: tuple[Result, ...] = ()
+    test: tuple[Result, ...] = ()
+    train_seconds: dict[str, float] = field(default_factory=dict)
+    test_seconds: dict[str, float] = field(default_factory=dict)
+    learned: bool = False
+    tested: bool = False
+
+
+class Header(msgspec.Struct):
+    version: int
+
+
+class IterationData(msgspec.Struct):
+    solved: int
+    objective: float
+    share: Annotated[float, msgspec.Meta(gt=0)]
+
+
+class ResultData(msgspec.Struct, rename="camel"):
+    """What a result has beyond its frontier."""
+
+    outcome: Outcome
+    closest: str | None
+    closest_right: int
+
+
+class RunData(msgspec.Struct, rename="camel"):
+    version: int
+    domain: str
+    settings: Settings
+    primitives: Fingerprint
+    train_tasks: Fingerprint
+    test_tasks: Fingerprint
+    spent: Annotated[float, msgspec.Meta(ge=0)]
+    learned: bool
+    tested: bool
+    iterations: list[IterationData]
+    train_seconds: dict[str, float]
+    test_seconds: dict[str, float]
+    library: Any = msgspec.field(name="DSL")
+    frontiers: list[Any]
+    pending: list[Any]
+    test: list[Any]
+
+
+COPIED = [f.name for f in fields(Record) if f.name not in ("state", "pending", "test")]
+"""The fields that a Record and its file hold in the same form."""
+
+
+@contextmanager
+def _blamed(path: Path) -> Iterator[None]:
+    with serial.located(path):
+        try:
+            yield
+        except OSError as error:
+            raise EcsynthError(error.strerror or str(error)) from None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other runs out of it. The lock ends with its process."""
+    from filelock import FileLock, Timeout
+
+    with _blamed(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(folder / "run.lock").acquire(blocking=False)
+        except Timeout:
+            raise EcsynthError("another run is using this folder") from None
+    with held:
+        yield
+
+
+def save(record: Record, folder: Path) -> None:
+    """Whenever this is cut short, the folder holds the last complete file."""
+    data = RunData(
+        version=VERSION,
+        iterations=[IterationData(*iteration) for iteration in record.state.history],
+        library=serial.library_to_json(record.state.model),
+        frontiers=_results_to_json(record.state.results),
+        pending=_results_to_json(record.pending),
+        test=_results_to_json(record.test),
+        **{name: getattr(record, name) for name in COPIED},
+    )
+    draft = folder / f"{RUN_FILE}.part"
+    with _blamed(folder / RUN_FILE):
+        try:
+            with draft.open("w") as file:
+                file.write(json.dumps(msgspec.to_builtins(data)))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(folder / RUN_FILE)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def read(path: Path, domain: Domain) -> Record:
+    """The run in a folder or in its file. The domain may have gained primitives since."""
+    path = path / RUN_FILE if path.is_dir() else path
+    with _blamed(path):
+        try:
+            raw = json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise EcsynthError(f"not JSON: {error}") from None
+        with serial.located("not a saved run"):
+            version = serial.validated(raw, Header).version
+        if version != VERSION:
+            raise EcsynthError(f"the run has format {version}, and this ecsynth reads {VERSION}")
+        data = serial.validated(raw, RunData)
+        needed = {k: v for k, v in of_primitives(domain).items() if k in data.primitives}
+        if found := differences("primitives", data.primitives, needed):
+            raise EcsynthError(f"the run was made with another domain; {'; '.join(found)}")
+        library = serial.library_from_json(data.library, domain.primitives)
+        train, pending, test = (
+            tuple(_result(item, number, domain, library) for number, item in enumerate(items, 1))
+            for items in (data.frontiers, data.pending, data.test)
+        )
+        for results, tasks in (
+            (train, data.train_tasks),
+            (pending or train, data.train_tasks),
+            (test, data.test_tasks),
+        ):
+            if [result.frontier.name for result in results] != list(tasks):
+                raise EcsynthError("the frontiers are not those of the run's tasks")
+    history = tuple(Iteration(i.solved, i.objective, i.share) for i in data.iterations)
+    copied = {name: getattr(data, name) for name in COPIED}
+    return Record(state=State(library, train, history), pending=pending, test=test, **copied)
+
+
+def _results_to_json(results: Iterable[Result]) -> list[dict[str, Any]]:
+    return [
+        serial.frontier_to_json(r.frontier)
+        | msgspec.to_builtins(ResultData(r.outcome, _text(r.closest), r.closest_right))
+        for r in results
+    ]
+
+
+def _result(item: Any, number: int, domain: Domain, library: Library) -> Result:
+    with serial.located(f"frontier {number}"):
+        data = serial.validated(item, ResultData)
+        frontier = serial.frontier_from_json(item, domain.primitives, library)
+        if frontier.solved != (data.outcome is Outcome.SOLVED):
+            raise EcsynthError(f"its programs do not bear out the outcome '{data.outcome}'")
+        closest = None if data.closest is None else domain.parse(data.closest)
+    return Result(frontier, data.outcome, closest, data.closest_right)
+
+
+def _text(program: Program | None) -> str | None:
+    return None if program is None else str(program)

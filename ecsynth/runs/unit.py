@@ -1,0 +1,115 @@
+"""A unit of work: a pure function of a domain, a model, a group of tasks, steps and a seed.
+
+The clock only chooses when to report. Programs travel as text, because a copy of a primitive that
+came back from another process would not be the domain's own.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ecsynth.language.program import Program
+from ecsynth.model.domain import Domain
+from ecsynth.model.frontier import Entry, Frontier
+from ecsynth.model.protocol import Model
+from ecsynth.model.task import Task
+from ecsynth.runs.settings import Settings
+from ecsynth.search.result import Outcome, Result
+
+REPORT_EVERY = 1.0
+"""Seconds between reports. A first solution is reported sooner."""
+WORK_PER_REPORT = 30
+"""How many times as long as the last report took the search runs before the next."""
+
+
+class Finding(NamedTuple):
+    """A Result, as text."""
+
+    entries: list[tuple[str, float, float]]
+    outcome: Outcome
+    closest: str | None
+    closest_right: int
+
+    @classmethod
+    def of(cls, result: Result) -> Finding:
+        entries = [(str(p), prior, likelihood) for p, prior, likelihood in result.frontier.entries]
+        closest = None if result.closest is None else str(result.closest)
+        return cls(entries, result.outcome, closest, result.closest_right)
+
+    def result(self, task: Task, parse: Callable[[str], Program]) -> Result:
+        entries = tuple(Entry(parse(text), *scores) for text, *scores in self.entries)
+        frontier = Frontier(task.name, task.request, entries, task.solved_at)
+        closest = None if self.closest is None else parse(self.closest)
+        return Result(frontier, self.outcome, closest, self.closest_right)
+
+
+class Report(NamedTuple):
+    """All that a unit has found so far, by task. `finished`: nothing was left to gain."""
+
+    findings: dict[str, Finding]
+    steps: int = 0
+    last: bool = False
+    finished: bool = False
+
+    @property
+    def solved(self) -> list[str]:
+        return [name for name, found in self.findings.items() if found.outcome is Outcome.SOLVED]
+
+
+@dataclass(frozen=True)
+class Unit:
+    domain: Domain
+    tasks: Sequence[Task]
+    model: Model
+    known: Sequence[Finding]
+    steps: float
+    seed: int
+    settings: Settings
+
+    def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
+        """Search until the steps are spent, nothing is left to gain, or `proceed(steps)` fails."""
+        from ecsynth.search.engine import Search  # imports numba, which only workers need
+
+        known = zip(self.tasks, self.known, strict=True)
+        search = Search(
+            self.domain,
+            self.model,
+            self.tasks,
+            frontier_size=self.settings.frontier,
+            seed=self.seed,
+            memory=self.settings.memory,
+            known=[found.result(task, self.domain.parse).frontier for task, found in known],
+            off=frozenset(self.settings.off),
+        )
+
+        def findings() -> dict[str, Finding]:
+            return {result.frontier.name: Finding.of(result) for result in search.results()}
+
+        more, reported, rested, due = True, 0, 0.0, 0.0
+        with suppress(KeyboardInterrupt):  # how a slow `advance` is cut short at a deadline
+            while (
+                proceed(search.steps) and (more := search.advance()) and search.steps < self.steps
+            ):
+                now = time.monotonic()
+                if now >= rested and (now >= due or len(search.solved) > reported):
+                    yield Report(findings(), search.steps)
+                    reported, due = len(search.solved), now + REPORT_EVERY
+                    rested = now + WORK_PER_REPORT * (time.monotonic() - now)
+        yield Report(findings(), search.steps, last=True, finished=not more)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A check that calls the user's code, and so belongs in a worker as much as a search does."""
+
+    domain: Domain
+    tasks: Sequence[Task]
+    check: Callable[[Domain, Sequence[Task]], object]
+
+    def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
+        self.check(self.domain, self.tasks)
+        yield Report({}, last=True)
