@@ -11,11 +11,14 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.types import CHAR, INT, REAL, STR
+from ecsynth.language.annotations import SCALARS
 from ecsynth.model.domain import Domain
 
 DELIMITERS = "\t;,|"
 SAMPLE_CHARACTERS = 1 << 16
+TEXT_COLUMN = re.compile(r":\s*(text|str)$", re.IGNORECASE)
+LEADING_ZERO = re.compile(r"0[0-9]")
+GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([,.'\s][0-9]{3})+([,.][0-9]+)?")
 DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
 
 
@@ -33,16 +36,19 @@ class Table(NamedTuple):
 
 
 def read_table(text: str) -> Table:
-    """The table in `text`, without title rows, empty rows and empty columns.
+    """The table in `text`, without titles, empty rows, empty columns and row numbers.
 
-    The first full row names the columns, unless it holds numbers or lists and no words.
+    Its first row names the columns, unless that holds numbers or lists and no words.
     """
-    delimiter = max(DELIMITERS, key=lambda d: _regularity(_rows(text[:SAMPLE_CHARACTERS], d)))
-    rows = _rows(text, delimiter, strict=True)
-    start = next((i for i, row in enumerate(rows) if _filled(row) > 1), None)
-    if start is None:
+    samples = {d: _rows(text[:SAMPLE_CHARACTERS], d) for d in DELIMITERS}
+    delimiter = max(DELIMITERS, key=lambda d: _usual_width(samples[d])[1])
+    width, _ = _usual_width(samples[delimiter])
+    heads = (row for row in samples[delimiter] if _filled(row) > 1 and 2 * len(row.cells) > width)
+    if (first := next(heads, None)) is None:
         raise EcsynthError("a table needs two columns or more, with commas, semicolons or tabs")
-    first, rows = rows[start], rows[start:]
+    spaced = all(cell.startswith(" ") for cell in first.cells[1:])
+    rows = _rows(text, delimiter, strict=True, skipinitialspace=spaced)
+    first, *_ = rows = [row for row in rows if row.line >= first.line]
     for line, cells in rows:
         if any(map(str.strip, cells[len(first.cells) :])):
             raise EcsynthError(
@@ -50,15 +56,22 @@ def read_table(text: str) -> Table:
                 f" put quotes around a cell that contains {delimiter!r}"
             )
         cells += [""] * (len(first.cells) - len(cells))
-    kept = [i for i in range(len(first.cells)) if any(row.cells[i].strip() for row in rows)]
-    if all(_value(first.cells[i], delimiter) is not None for i in kept):
-        columns = [str(i + 1) for i in kept]
+    names = {
+        i: name.strip()
+        for i, name in enumerate(first.cells)
+        if any(row.cells[i].strip() for row in rows)
+    }
+    if all(_value(name, delimiter) is not None for name in names.values()):
+        names = {i: str(i + 1) for i in names}
     else:
-        # A column with no name holds row numbers or notes.
-        kept = [i for i in kept if first.cells[i].strip()]
-        columns = [first.cells[i].strip() for i in kept]
         rows = [row for row in rows if row.cells != first.cells]
-    return Table(columns, [Row(n, [cells[i] for i in kept]) for n, cells in rows], delimiter)
+        if names.get(0) == "" and all(row.cells[0].strip().isdigit() for row in rows):
+            del names[0]
+    for i, name in names.items():
+        if not name:
+            raise EcsynthError(f"line {first.line}: column {i + 1} needs a name in this header row")
+    rows = [Row(line, [cells[i] for i in names]) for line, cells in rows]
+    return Table(list(names.values()), rows, delimiter)
 
 
 def table_examples(text: str, domain: Domain) -> list[tuple[list[Any], Any]]:
@@ -71,15 +84,15 @@ def table_examples(text: str, domain: Domain) -> list[tuple[list[Any], Any]]:
     return [(inputs, output) for *inputs, output in zip(*columns, strict=True)]
 
 
-def _rows(text: str, delimiter: str, strict: bool = False) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict)
+def _rows(text: str, delimiter: str, **dialect: Any) -> list[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **dialect)
     rows, line = [], 1
     try:
         for cells in reader:
             rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
-        if strict:
+        if reader.dialect.strict:
             raise EcsynthError(f"line {line}: {error}; check the quotes") from None
     return [row for row in rows if _filled(row)]
 
@@ -88,14 +101,15 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)
 
 
-def _regularity(rows: list[Row]) -> int:
-    """How many rows share a width of two cells or more."""
-    return max(Counter(len(row.cells) for row in rows if len(row.cells) > 1).values(), default=0)
+def _usual_width(rows: list[Row]) -> tuple[int, int]:
+    """The commonest width of two cells or more, and how many rows have it."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
 def _value(cell: str, delimiter: str) -> Any:
     """The number, truth value, list or object that a cell spells as JSON does. `007` is none."""
-    cell = cell.strip()
+    cell = cell.strip().replace("\N{MINUS SIGN}", "-")
     if cell.lower() in ("true", "false"):
         return cell.lower() == "true"
     if delimiter == ";" and DECIMAL_COMMA.fullmatch(cell):
@@ -109,19 +123,39 @@ def _value(cell: str, delimiter: str) -> Any:
 
 def _column(table: Table, position: int, domain: Domain) -> list[Any]:
     """Values if every cell spells one that the domain has a use for, and otherwise text."""
-    cells = [row.cells[position] for row in table.rows]
+    name, cells = table.columns[position], [row.cells[position] for row in table.rows]
+    if TEXT_COLUMN.search(name):
+        return cells
     values = [_value(cell, table.delimiter) for cell in cells]
-    wrapped = {getattr(cls, "__supertype__", None) for cls in domain.classes.values()}
-    if str in wrapped or {STR, CHAR} & set(domain.types):
-        reals = float in wrapped or REAL in domain.types
-        useless = {float: not reals, int: not (reals or int in wrapped or INT in domain.types)}
-        return cells if any(v is None or useless.get(type(v)) for v in values) else values
-    if None not in values:
-        return values
-    if domain.classes and all(value is None for value in values):
-        return [cell.strip() for cell in cells]  # dates, names of enum members and the like
-    row = table.rows[values.index(None)]
-    raise EcsynthError(
-        f"line {row.line}, column {table.columns[position]!r}: {reprlib.repr(row.cells[position])} "
-        f"is text, which domain {domain.name!r} has no use for; write 12, 1.5, true or [1, 2]"
-    )
+    others = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
+    kinds = _kinds(domain)
+
+    def refusal(cell: str, cause: str) -> EcsynthError:
+        line = next(row.line for row in table.rows if row.cells[position].strip() == cell)
+        remedy = f", or call the column '{name}: text'" * (str in kinds)
+        return EcsynthError(f"line {line}, column {name!r}: {reprlib.repr(cell)} {cause}{remedy}")
+
+    if str in kinds and (
+        (others and int not in kinds)
+        or {int, float}.intersection(map(type, values)) - kinds
+        or any(map(LEADING_ZERO.match, others))
+        or (2 * len(others) >= len(cells) and not any(map(GROUPED.fullmatch, others)))
+    ):
+        return cells
+    if domain.classes and len(others) == len(cells) and not any(map(GROUPED.fullmatch, others)):
+        return others  # dates, names of enum members and the like
+    if others:
+        raise refusal(
+            others[0], "is not a value as JSON writes it; write 1200, 1.5, true or [1, 2]"
+        )
+    dotted = [cell.strip() for cell in cells if "." in cell]
+    if table.delimiter == ";" and dotted and all(map(GROUPED.fullmatch, dotted)):
+        raise refusal(dotted[0], "may have a decimal or a thousands point; write 1,2 or 1200")
+    return values
+
+
+def _kinds(domain: Domain) -> set[Any]:
+    """The Python classes behind the domain's types."""
+    kinds = {getattr(cls, "__supertype__", cls) for cls in domain.classes.values()}
+    kinds |= {kind for kind, t in SCALARS.items() if t in domain.types}
+    return kinds | {int} if float in kinds else kinds

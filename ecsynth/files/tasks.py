@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import reprlib
 from collections.abc import Callable
 from pathlib import Path
@@ -46,8 +47,12 @@ def _json(path: Path, domain: Domain) -> list[Task]:
 
 
 def _json_lines(path: Path, domain: Domain) -> list[Task]:
-    lines = enumerate(read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
-    return _tasks([parse_json(line, number) for number, line in lines if line.strip()], path.stem)
+    if (text := read_text(path)).lstrip().startswith("["):
+        return _json(path, domain)
+    lines = enumerate(io.StringIO(text, newline=None), 1)
+    return _tasks(
+        [parse_json(line.rstrip(), number) for number, line in lines if line.strip()], path.stem
+    )
 
 
 def _table(path: Path, domain: Domain) -> list[Task]:
@@ -104,7 +109,7 @@ def _example(number: int, record: Any) -> tuple[list[Any], Any]:
 
 
 def _request(data: Any) -> str | None:
-    """The text of a type. DreamCoder's list tasks give `{"input": "list-of-int", "output": ...}`."""
+    """The text of a type. DreamCoder's list tasks give `{"input": "list-of-int", ...}`."""
     match _fields(data) if isinstance(data, dict) else data:
         case None | str():
             return data or None
