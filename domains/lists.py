@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ecsynth import Domain, primitive
+from ecsynth.domains import list_tasks
 
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 
 MAX_LENGTH = 100_000
 
@@ -121,4 +123,6 @@ domain = Domain(
     "lists",
     primitives=[primitive(function, name=name) for name, function in FUNCTIONS.items()],
     constants={"empty": [], "0": 0, "1": 1},
+    tasks=list_tasks.train,
+    test=list_tasks.test,
 )

@@ -13,7 +13,17 @@ from typing import Any, TypeVar
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import Constant, Function, Primitive
 from ecsynth.language.syntax import is_name, parse_type
-from ecsynth.language.types import BOOL, INT, REAL, STR, Constructor, Type, TypeVariable, arrow
+from ecsynth.language.types import (
+    BOOL,
+    INT,
+    REAL,
+    STR,
+    Constructor,
+    Type,
+    TypeVariable,
+    arrow,
+    is_arrow,
+)
 from ecsynth.language.values import type_of
 
 SCALARS = {int: INT, bool: BOOL, float: REAL, str: STR}
@@ -37,22 +47,25 @@ def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primi
         raise EcsynthError(f"primitive {name}: {what} has no type annotation") from None
     except (NameError, TypeError, ValueError) as error:
         raise EcsynthError(f"primitive {name}: {error}") from None
-    lazy = frozenset(i for i, p in enumerate(parameters) if _callable_parameters(p) == [])
+    taken = enumerate(map(_callable_parameters, parameters))
+    callbacks = {i: len(arguments) for i, arguments in taken if arguments is not None}
+    lazy = frozenset(i for i, count in callbacks.items() if count == 0)
     call = _uncurried(function, len(parameters), hints["return"])
-    return Primitive(name, arrow(*signature), Function(call, lazy, reader.classes))
+    return Primitive(name, arrow(*signature), Function(call, lazy, reader.classes, callbacks))
 
 
 def constant(name: str, value: Any, type: str | None = None) -> Primitive:
     """The primitive that is `value`. Give `type` where the value does not show it."""
     t = type_of(value) if type is None else parse_type(type)
-    return Primitive(_checked(name), t, Constant(value))
+    never_applied = name == "lambda" and not is_arrow(t)  # so it cannot be taken for the keyword
+    return Primitive(name if never_applied else _checked(name), t, Constant(value))
 
 
 def _checked(name: str) -> str:
     if not isinstance(name, str) or not is_name(name) or name == "<lambda>":
         raise EcsynthError(
             f"{name!r} cannot name a primitive: a name is one word with no brackets, is not "
-            "'lambda', and starts with neither $ nor #. Use primitive(function, name=...)"
+            "'lambda', and starts with none of $, # and a quote. Use primitive(function, name=...)"
         )
     return name
 
@@ -108,15 +121,17 @@ class _Annotations:
             return Constructor("tuple_of", (self.type(arguments[0]),))
         if origin in (list, tuple, set, frozenset, dict) and arguments:
             return Constructor(origin.__name__, tuple(map(self.type, arguments)))
-        if origin in READ_AS_LIST:
+        if origin in READ_AS_LIST and arguments:
             return Constructor("list", (self.type(arguments[0]),))
         if origin in (typing.Union, types.UnionType):
             raise TypeError(f"{annotation} is a union; use one type, and raise for 'no value'")
         return self.named(origin or annotation)
 
     def named(self, annotation: Any) -> Type:
-        if annotation is list:
+        if annotation is list or annotation in READ_AS_LIST:
             raise TypeError("a list needs its element type, as in list[int]")
+        if annotation is Any:
+            raise TypeError("Any is not a type of programs; use a TypeVar")
         if not isinstance(annotation, type | typing.NewType):
             raise TypeError(f"the annotation {annotation!r} is not a type")
         if annotation in SCALARS:

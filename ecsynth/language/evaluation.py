@@ -29,6 +29,8 @@ from ecsynth.language.values import plain, private, size
 
 MAX_STEPS = 100_000
 MAX_SIZE = 100_000
+ITEMS_PER_STEP = 50
+"""Large results take steps too, which bounds the time and the memory of a whole run."""
 
 Environment = tuple[Any, ...]
 Code = Callable[[Environment], Any]
@@ -53,10 +55,13 @@ class Semantics(Protocol):
 
 
 class Plain:
-    """Python values, up to a size."""
+    """Python values, up to a size. `charge` is told the steps that each large result is worth."""
 
-    def __init__(self, max_size: int = MAX_SIZE) -> None:
+    def __init__(
+        self, max_size: int = MAX_SIZE, charge: Callable[[int], None] = lambda steps: None
+    ) -> None:
         self.max_size = max_size
+        self.charge = charge
 
     def constant(self, value: Any) -> Any:
         return private(value)
@@ -67,10 +72,14 @@ class Plain:
             result = plain(primitive.meaning.call(*arguments))
         except Undefined:
             raise
+        except RecursionError:
+            raise Exhausted from None
         except Exception as error:
             raise Undefined(f"{primitive} raised {type(error).__name__}: {error}") from error
-        if size(result, self.max_size) > self.max_size:
+        if (items := size(result, self.max_size)) > self.max_size:
             raise Undefined(f"the result of {primitive} is too large")
+        if items >= ITEMS_PER_STEP:
+            self.charge(items // ITEMS_PER_STEP)
         return result
 
 
@@ -92,6 +101,7 @@ class Evaluator:
     """A program as a Python function: `Evaluator(program)(*inputs)`, or Undefined.
 
     Each call gets `max_steps` steps; entering a lambda and calling a primitive each take one.
+    Given too few inputs, it returns a function of the rest, whose calls each get as many.
     """
 
     def __init__(
@@ -101,7 +111,7 @@ class Evaluator:
         self.max_steps = max_steps
         self.steps = 0
         """The steps that the last call took."""
-        self._semantics = semantics or Plain()
+        self._semantics = semantics or Plain(charge=self._step)
         self._inventions: dict[Program, Code] = {}
         self._code = self._translate(program)
 
@@ -111,12 +121,13 @@ class Evaluator:
             result = self._code(())
             for value in inputs:
                 result = result(self._semantics.constant(value))
+            self._step(0)  # a primitive with a bare `except` may have gone on
         except (Exhausted, RecursionError):
             raise Undefined("the step budget ran out") from None
-        return result
+        return partial(self, *inputs) if isinstance(result, Closure) else result
 
-    def _step(self) -> None:
-        self.steps += 1
+    def _step(self, count: int = 1) -> None:
+        self.steps += count
         if self.steps > self.max_steps:
             raise Exhausted
 

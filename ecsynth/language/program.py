@@ -105,11 +105,13 @@ class Function:
 
     The arguments at the `lazy` positions arrive as functions of nothing. `classes` gives the
     annotation behind each type that the signature names, for reading and making values.
+    `callbacks` gives, by position, how many arguments each Callable parameter takes at once.
     """
 
     call: Callable[..., Any]
     lazy: frozenset[int] = frozenset()
     classes: Mapping[str, Any] = field(default_factory=dict)
+    callbacks: Mapping[int, int] = field(default_factory=dict)
 
 
 class Primitive(Program):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
+from ecsynth.errors import EcsynthError
 from ecsynth.language.inference import infer_in, infer_type
 from ecsynth.language.program import (
     Abstraction,
@@ -13,9 +15,12 @@ from ecsynth.language.program import (
     Program,
     abstract,
     apply,
+    leaves,
     spine,
 )
 from ecsynth.language.types import Context, Type, TypeMismatch, split
+
+MAX_REDUCTION_WORK = 200_000
 
 
 def replace_free(program: Program, replacement: Callable[[int], Program]) -> Program:
@@ -41,20 +46,41 @@ def shift(program: Program, by: int) -> Program:
     return replace_free(program, lambda i: Index(i + by)) if by else program
 
 
+def open_lambda(function: Program) -> Program:
+    """The body of a function, as if it were a lambda: its argument is `$0`."""
+    if isinstance(function, Abstraction):
+        return function.body
+    return Application(shift(function, 1), Index(0))
+
+
 def beta_reduce(program: Program, *, inline: bool = False) -> Program:
-    """The beta-normal form of a well-typed term; with `inline`, inventions are opened too."""
-    head, arguments = spine(program)
-    while (inline and isinstance(head, Invention)) or (arguments and isinstance(head, Abstraction)):
-        if isinstance(head, Invention):
-            opened = head.body
-        else:
-            assert isinstance(head, Abstraction)
-            opened = _bind(head.body, arguments.pop(0))
-        head, inner = spine(opened)
-        arguments = inner + arguments
-    if isinstance(head, Abstraction):
-        return Abstraction(beta_reduce(head.body, inline=inline))
-    return apply(head, *[beta_reduce(argument, inline=inline) for argument in arguments])
+    """The beta-normal form of a term; with `inline`, inventions are opened too.
+
+    A short term can have an astronomical normal form, or none: that raises EcsynthError.
+    """
+    work = 0
+
+    def normal(term: Program) -> Program:
+        nonlocal work
+        head, arguments = term, list[Program]()
+        while (work := work + 1) <= MAX_REDUCTION_WORK:
+            head, inner = spine(head)
+            arguments = inner + arguments
+            if inline and isinstance(head, Invention):
+                head = head.body
+            elif not isinstance(head, Abstraction):
+                return apply(head, *[normal(argument) for argument in arguments])
+            elif arguments:
+                work += len(list(itertools.islice(leaves(head), MAX_REDUCTION_WORK)))
+                head = _bind(head.body, arguments.pop(0))
+            else:
+                return Abstraction(normal(head.body))
+        raise RecursionError
+
+    try:
+        return normal(program)
+    except RecursionError:
+        raise EcsynthError("the program grows too large when it is reduced") from None
 
 
 def _bind(body: Program, argument: Program) -> Program:
@@ -77,8 +103,7 @@ def _expand(
 ) -> tuple[Program, Context]:
     parameters, result = split(context.resolve(wanted))
     for parameter in parameters:
-        term = term.body if isinstance(term, Abstraction) else Application(shift(term, 1), Index(0))
-        scope = (parameter, *scope)
+        term, scope = open_lambda(term), (parameter, *scope)
     head, arguments = spine(term)
     head_type, context = infer_in(head, scope, context)
     expected, head_result = split(context.resolve(head_type))

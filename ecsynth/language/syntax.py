@@ -12,21 +12,23 @@ from ecsynth.errors import EcsynthError
 from ecsynth.language import types
 from ecsynth.language.program import (
     Abstraction,
+    Application,
     Index,
     Invention,
     Literal,
     Primitive,
     Program,
-    apply,
 )
 from ecsynth.language.types import Constructor, Type, TypeVariable
 
 MAX_NESTING = 200
 """Deeper text is refused, so that every recursive walk stays inside Python's stack."""
 
+MAX_DIGITS = 100
+
 PROGRAM_TOKEN = re.compile(r"""'.'|"(?:[^"\\]|\\.)*"|[#()]|[^\s()]+""", re.DOTALL)
 TYPE_TOKEN = re.compile(r"->|\w+|\S")
-INTEGER = re.compile(r"-?[0-9]{1,100}")
+INTEGER = re.compile(r"-?[0-9]+")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?")
 TYPE_ALIASES = {"float": "real"}
 
@@ -110,22 +112,25 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
     """Read a closed program whose names are `primitives` or literals."""
     tokens = Tokens(text, PROGRAM_TOKEN, "program")
 
-    def term(depth: int, bound: int) -> Program:
+    def term(depth: int, bound: int) -> tuple[Program, int]:
+        """The next term, and its height. Each further argument puts the earlier ones deeper."""
         tokens.descend(depth)
         token = tokens.take()
         if token == "#":
-            return Invention(term(depth + 1, 0))
+            body, height = term(depth + 1, 0)
+            return Invention(body), height + 1
         if token != "(":
-            return leaf(token, bound)
+            return leaf(token, bound), 0
         if tokens.skip("lambda"):
-            body = term(depth + 1, bound + 1)
+            body, height = term(depth + 1, bound + 1)
             tokens.expect(")")
-            return Abstraction(body)
-        items = [term(depth + 1, bound)]
+            return Abstraction(body), height + 1
+        result, height = term(depth + 1, bound)
         while not tokens.skip(")"):
-            tokens.descend(depth + len(items))
-            items.append(term(depth + 1, bound))
-        return apply(*items)
+            argument, argument_height = term(depth + 1, bound)
+            result, height = Application(result, argument), max(height, argument_height) + 1
+            tokens.descend(depth + height)
+        return result, height
 
     def leaf(token: str, bound: int) -> Program:
         if token in primitives:
@@ -138,7 +143,7 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
             tokens.fail("expected a term, found ')'" if token == ")" else f"unknown name {token!r}")
         return literal
 
-    result = term(0, 0)
+    result, _ = term(0, 0)
     tokens.finish()
     return result
 
@@ -147,7 +152,7 @@ def _literal(token: str, primitives: Mapping[str, Primitive]) -> Literal | None:
     if re.fullmatch(r"'.'", token, re.DOTALL):
         return Literal(token[1], types.CHAR)
     if INTEGER.fullmatch(token):
-        return Literal(int(token), types.INT)
+        return Literal(int(token), types.INT) if len(token) <= MAX_DIGITS else None
     if NUMBER.fullmatch(token) and math.isfinite(float(token)):
         return Literal(float(token), types.REAL)
     if token.startswith('"'):
@@ -161,5 +166,7 @@ def _literal(token: str, primitives: Mapping[str, Primitive]) -> Literal | None:
 
 def is_name(text: str) -> bool:
     """Whether a primitive called `text` would be read back as itself."""
-    reserved = text in ("lambda", "#", "(", ")") or text.startswith("$")
+    if re.fullmatch(r"'.'", text, re.DOTALL):
+        return True
+    reserved = text in ("lambda", "#", "(", ")") or text.startswith(("$", "'", '"'))
     return not reserved and PROGRAM_TOKEN.findall(text) == [text]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -32,6 +33,9 @@ Type = TypeVariable | Constructor
 
 ARROW = "->"
 INT, BOOL, REAL, STR, CHAR = map(Constructor, ("int", "bool", "real", "str", "char"))
+
+MAX_TYPE_SIZE = 200
+"""Inference gives up on a type with more parts: they can double with each application."""
 
 
 class TypeMismatch(EcsynthError):
@@ -106,18 +110,17 @@ class Context(NamedTuple):
         return substitute(t, renaming), Context(self.bindings, self.used + len(renaming))
 
     def resolve(self, t: Type) -> Type:
-        if isinstance(t, TypeVariable):
-            return self.resolve(self.bindings[t]) if t in self.bindings else t
-        if not t.arguments or not self.bindings:
+        """`t` with all that is known of its variables put in."""
+        if not self.bindings or (isinstance(t, Constructor) and not t.arguments):
             return t
-        return Constructor(t.name, tuple([self.resolve(a) for a in t.arguments]))
+        return _resolve(t, self.bindings, itertools.count(1))
 
     def unify(self, a: Type, b: Type) -> Context | None:
         """The context in which `a` and `b` are one type, or None if there is none."""
-        while isinstance(a, TypeVariable) and a in self.bindings:
-            a = self.bindings[a]
-        while isinstance(b, TypeVariable) and b in self.bindings:
-            b = self.bindings[b]
+        if isinstance(a, TypeVariable) and a in self.bindings:
+            a = self.resolve(a)
+        if isinstance(b, TypeVariable) and b in self.bindings:
+            b = self.resolve(b)
         if a == b:
             return self
         if isinstance(a, TypeVariable):
@@ -138,3 +141,13 @@ class Context(NamedTuple):
         if variable in parts(t):  # the occurs check
             return None
         return Context({**self.bindings, variable: t}, self.used)
+
+
+def _resolve(t: Type, bindings: Mapping[TypeVariable, Type], visited: Iterator[int]) -> Type:
+    while isinstance(t, TypeVariable) and t in bindings:
+        t = bindings[t]
+    if next(visited) > MAX_TYPE_SIZE:
+        raise TypeMismatch(f"a type has more than {MAX_TYPE_SIZE} parts")
+    if isinstance(t, TypeVariable) or not t.arguments:
+        return t
+    return Constructor(t.name, tuple([_resolve(a, bindings, visited) for a in t.arguments]))

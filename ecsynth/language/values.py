@@ -6,7 +6,8 @@ import copy
 import dataclasses
 import enum
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sized
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -56,16 +57,21 @@ def type_of(value: Any) -> Type:
     return canonical(context.resolve(found))
 
 
-def _fields(value: Any) -> dict[str, Any] | None:
+def _fields(value: Any) -> tuple[Any, ...] | None:
     """The state of an instance of a user's class, or None if it does not show any."""
     if isinstance(value, enum.Enum) or callable(value):
         return None
     if dataclasses.is_dataclass(value):
-        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
+        return tuple([getattr(value, f.name) for f in dataclasses.fields(value) if f.compare])
     if isinstance(value, Hashable) and type(value).__hash__ is not object.__hash__:
         return None  # the class says itself when two instances are one
-    state = object.__getstate__(value)
-    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state  # type: ignore[return-value]
+    try:
+        recipe = value.__reduce_ex__(4)  # what a copy is made from
+    except TypeError:
+        return None
+    if isinstance(recipe, str):
+        return None
+    return (*recipe[1:3], *[list(items or ()) for items in recipe[3:5]])
 
 
 def identity(value: Any) -> Hashable:
@@ -89,7 +95,7 @@ def identity(value: Any) -> Hashable:
     if isinstance(value, np.generic):
         return identity(value.item())
     if isinstance(value, np.ndarray):
-        exact = value.dtype.kind in "biu"
+        exact = np.can_cast(value.dtype, np.int64)
         content = value.astype(np.int64).tobytes() if exact else identity(value.ravel().tolist())
         return kind, value.dtype.kind == "b", value.shape, content
     if kind not in _IMMUTABLE and (fields := _fields(value)) is not None:
@@ -112,8 +118,12 @@ def size(value: Any, limit: int) -> int:
         items: Iterable[Any] = value.items()
     elif isinstance(value, _CONTAINERS):
         items = value
+    elif isinstance(value, Fraction):
+        items = value.as_integer_ratio()
+    elif isinstance(value, Sized) and not isinstance(value, type) and len(value) > limit:
+        return limit + 1
     else:
-        items = (_fields(value) or {}).values()
+        items = _fields(value) or ()
     total = 1
     for item in items:
         if total > limit:
@@ -129,7 +139,7 @@ def private(value: Any) -> Any:
         return value
     if kind is list or kind is tuple:
         return kind([private(item) for item in value])
-    if kind is set or kind is np.ndarray:
+    if kind is set or (kind is np.ndarray and not value.dtype.hasobject):
         return value.copy()
     return copy.deepcopy(value)
 

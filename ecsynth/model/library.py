@@ -7,10 +7,12 @@ the weight `log_variable`, and share its probability equally.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ecsynth.language.inference import infer_type
 from ecsynth.language.program import (
@@ -24,7 +26,16 @@ from ecsynth.language.program import (
     spine,
 )
 from ecsynth.language.reduction import eta_long
-from ecsynth.language.types import Context, Type, TypeMismatch, canonical, split
+from ecsynth.language.types import (
+    Context,
+    Type,
+    TypeMismatch,
+    TypeVariable,
+    canonical,
+    split,
+    substitute,
+    variables,
+)
 from ecsynth.model.frontier import Frontier, log_sum
 from ecsynth.model.protocol import Choice
 from ecsynth.model.reweighting import PSEUDO_COUNTS, Decision, Derivation, Evidence
@@ -103,13 +114,16 @@ class Library:
     def choices(self, request: Type, scope: tuple[Type, ...], context: Context) -> list[Choice]:
         request = context.resolve(request)
         indices = self._variables(request, scope, context)
-        offered = self._offered(canonical(request), bool(indices))
-        total = self._total(offered)
-        heads = [(p, total - self.weights[p]) for p in offered if p is not VARIABLE]
-        heads[:0] = [
-            (Index(i), total - self.log_variable + math.log(len(indices))) for i in indices
-        ]
-        return [Choice(h, nats, *_fill(h, request, scope, context)) for h, nats in heads]
+        shape = canonical(request)
+        total = self._total(self._offered(shape, bool(indices)))
+        each = total - self.log_variable + math.log(len(indices) or 1)
+        found = [Choice(Index(i), each, *_fill(Index(i), request, scope, context)) for i in indices]
+        own = variables(request)
+        for production, fit in self._fitting(shape).items():
+            found.append(
+                Choice(production, total - self.weights[production], *fit.at(own, context))
+            )
+        return found
 
     def decisions(self, program: Program, request: Type) -> list[Decision]:
         """The derivation of an eta-long program, from left to right.
@@ -179,16 +193,16 @@ class Library:
             return [i for i in fitting if i not in outer]
         return fitting
 
-    def _offered(self, wanted: Type, variables: bool) -> tuple[Program, ...]:
-        if (wanted, variables) not in self._offers:
-            hole, context = Context().instantiate(wanted)
-            offered: list[Program] = [VARIABLE] * variables
-            for production in self.weights:
-                t, extended = context.instantiate(infer_type(production))
-                if extended.unify(split(t)[1], hole):
-                    offered.append(production)
-            self._offers[wanted, variables] = Offer(offered)
-        return self._offers[wanted, variables]
+    def _offered(self, shape: Type, variables: bool) -> tuple[Program, ...]:
+        if (shape, variables) not in self._offers:
+            self._offers[shape, variables] = Offer([*[VARIABLE] * variables, *self._fitting(shape)])
+        return self._offers[shape, variables]
+
+    def _fitting(self, shape: Type) -> dict[Program, _Fit]:
+        if shape not in self._fits:
+            fits = {p: _fit(infer_type(p), shape) for p in self.weights}
+            self._fits[shape] = {p: fit for p, fit in fits.items() if fit is not None}
+        return self._fits[shape]
 
     def _total(self, offered: tuple[Program, ...]) -> float:
         if offered not in self._totals:
@@ -197,6 +211,10 @@ class Library:
 
     @cached_property
     def _offers(self) -> dict[tuple[Type, bool], tuple[Program, ...]]:
+        return {}
+
+    @cached_property
+    def _fits(self) -> dict[Type, dict[Program, _Fit]]:
         return {}
 
     @cached_property
@@ -220,6 +238,40 @@ class Offer(tuple[Program, ...]):
 
     def __reduce__(self) -> tuple[type[Offer], tuple[tuple[Program, ...]]]:
         return Offer, (tuple(self),)
+
+
+class _Fit(NamedTuple):
+    """A production unified with a canonical hole, once for all holes of that shape."""
+
+    arguments: tuple[Type, ...]
+    bindings: Mapping[TypeVariable, Type]
+    """What becomes of the hole's variables."""
+    new: list[TypeVariable]
+
+    def at(self, own: list[TypeVariable], context: Context) -> tuple[tuple[Type, ...], Context]:
+        """The argument types and the context, at a hole whose variables are `own`."""
+        if not own and not self.new:
+            return self.arguments, context
+        renaming = {TypeVariable(i): v for i, v in enumerate(own)}
+        renaming.update({v: TypeVariable(i) for i, v in enumerate(self.new, context.used)})
+        learned = {renaming[v]: substitute(t, renaming) for v, t in self.bindings.items()}
+        bindings = {**context.bindings, **learned} if learned else context.bindings
+        arguments = tuple([substitute(t, renaming) for t in self.arguments])
+        return arguments, Context(bindings, context.used + len(self.new))
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _fit(signature: Type, shape: Type) -> _Fit | None:
+    own = variables(shape)
+    signature, start = Context({}, len(own)).instantiate(signature)
+    parameters, result = split(signature)
+    if (context := start.unify(result, shape)) is None:
+        return None
+    return _Fit(
+        tuple(map(context.resolve, parameters)),
+        {v: context.resolve(v) for v in own if v in context.bindings},
+        [v for v in variables(signature) if v not in context.bindings],
+    )
 
 
 def content_nats(literal: Literal) -> float:

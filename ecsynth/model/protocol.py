@@ -23,7 +23,10 @@ class Model(Protocol):
     """A prior over programs that can learn."""
 
     def choices(self, request: Type, scope: tuple[Type, ...], context: Context) -> list[Choice]:
-        """What fills a hole whose type is no function, where `$i` has type `scope[i]`."""
+        """What fills a hole whose type is no function, where `$i` has type `scope[i]`.
+
+        Choices compete in proportion to weights of their own; the variables share one.
+        """
 
     def log_prior(self, program: Program, request: Type) -> float:
         """The log probability of a program, given its request."""

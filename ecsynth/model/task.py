@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.evaluation import Evaluator, Undefined
+from ecsynth.language.evaluation import Evaluator, Exhausted, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import Type, canonical, is_arrow
@@ -80,7 +80,7 @@ class Task:
                 fits = all(agrees(run(*inputs), output) for inputs, output in self.examples)
                 return 0.0 if fits else -math.inf
             score = float(self.log_likelihood(run if is_arrow(self.request) else run()))
-        except (Undefined, ArithmeticError, LookupError, ValueError):
+        except (Undefined, Exhausted, ArithmeticError, LookupError, ValueError):
             return -math.inf  # what a likelihood raises on an odd value, such as log(0)
         return -math.inf if math.isnan(score) else score
 

@@ -10,11 +10,20 @@ import heapq
 import math
 from collections.abc import Iterator
 
-from ecsynth.language.program import Program
-from ecsynth.language.types import Context, Type, variables
+from ecsynth.language.program import Index, Program
+from ecsynth.language.types import (
+    Constructor,
+    Context,
+    Type,
+    TypeVariable,
+    arrow,
+    canonical,
+    variables,
+)
 from ecsynth.model.analysis import inhabited
+from ecsynth.model.frontier import log_sum
 from ecsynth.model.holes import Filling, Hole, assemble
-from ecsynth.model.protocol import Model
+from ecsynth.model.protocol import Choice, Model
 
 DEFAULT_DEPTH = 40
 LOOKAHEAD = 3
@@ -55,18 +64,27 @@ def enumerate_programs(
             if cost + reserved >= nats or hole.depth + bool(choice.arguments) >= depth:
                 continue
             opened = hole.inner(choice.arguments)
-            estimate = round(cost + reserved + sum(least(h, choice.context) for h in opened), 9)
+            estimate = cost + reserved
+            for h in opened:
+                estimate += least(h, choice.context) if estimate < nats else 0.0
             if estimate < nats:
                 filled = (*fillings, Filling(lambdas, choice.head, len(opened)))
-                state = (estimate, (*path, i), cost, filled, opened + later, choice.context)
+                state = (
+                    round(estimate, 9),
+                    (*path, i),
+                    cost,
+                    filled,
+                    opened + later,
+                    choice.context,
+                )
                 heapq.heappush(queue, state)
 
 
 class _LowerBound:
-    """No more than the nats that filling a hole will take.
+    """No more than the nats that filling a hole will take, however its type variables get bound.
 
-    It is 0 while the hole's type or scope has a type variable: binding that variable may remove
-    competitors, and so make any choice cheaper.
+    Binding a variable removes competitors, which makes the rest cheaper. So a choice is weighed
+    only against those that are sure to stay: the ones that fit when each variable is a new type.
     """
 
     def __init__(self, model: Model) -> None:
@@ -76,15 +94,38 @@ class _LowerBound:
     def __call__(self, hole: Hole, context: Context, levels: int = LOOKAHEAD) -> float:
         if levels == 0:
             return 0.0
-        inside, _ = hole.entered(context)
-        return self.cheapest(inside.type, tuple(map(context.resolve, inside.scope)), levels)
+        whole = context.resolve(arrow(*reversed(hole.scope), hole.type))
+        return self.cheapest(canonical(whole), levels)
 
-    def _cheapest(self, wanted: Type, scope: tuple[Type, ...], levels: int) -> float:
-        if any(map(variables, (wanted, *scope))):
+    def _cheapest(self, whole: Type, levels: int) -> float:
+        """The bound for the body of a closed function of type `whole`."""
+        start = Context({}, len(variables(whole)))
+        hole, _ = Hole(whole).entered(start)
+        if isinstance(hole.type, TypeVariable):
             return 0.0
+        choices = self.model.choices(hole.type, hole.scope, start)
+        rigid = Context({v: Constructor(f" {v}") for v in variables(whole)}, start.used)
+        sure = {c.head for c in self.model.choices(hole.type, hole.scope, rigid)}
         best = math.inf
-        for c in sorted(self.model.choices(wanted, scope, Context()), key=lambda c: c.nats):
-            if c.nats < best:
-                below = sum(self(Hole(t, scope), c.context, levels - 1) for t in c.arguments)
-                best = min(best, c.nats + below)
+        for choice, nats in zip(choices, _least_nats(choices, sure), strict=True):
+            if nats < best:
+                opened = hole.inner(choice.arguments)
+                best = min(best, nats + sum(self(h, choice.context, levels - 1) for h in opened))
         return best
+
+
+def _least_nats(choices: list[Choice], sure: set[Program]) -> Iterator[float]:
+    """What each choice costs if no others stay than the `sure` ones."""
+    if len(sure) == len(choices):
+        yield from (choice.nats for choice in choices)
+        return
+    # Variables share one weight, so any one of them may come to have it all.
+    pooled = log_sum(-c.nats for c in choices if isinstance(c.head, Index))
+    weights = [pooled if isinstance(c.head, Index) else -c.nats for c in choices]
+    rivals = {_rival(c.head): w for c, w in zip(choices, weights, strict=True) if c.head in sure}
+    for choice, weight in zip(choices, weights, strict=True):
+        yield log_sum({**rivals, _rival(choice.head): weight}.values()) - weight
+
+
+def _rival(head: Program) -> Program | None:
+    return None if isinstance(head, Index) else head
