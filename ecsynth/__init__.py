@@ -1,8 +1,5 @@
-"""A program synthesizer that learns its own language."""
+"""A program synthesizer that learns its own language. `__init__.pyi` lists the public names."""
 
-from ecsynth.errors import EcsynthError
-from ecsynth.language.annotations import constant, primitive
-from ecsynth.model.domain import Domain
-from ecsynth.model.task import Task
+import lazy_loader
 
-__all__ = ["Domain", "EcsynthError", "Task", "constant", "primitive"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.metadata
 import re
 import sys
@@ -10,6 +11,7 @@ import types
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NewType
 
 import cloudpickle
 
@@ -61,6 +63,22 @@ def _run(path: Path) -> types.ModuleType:
         if name == module.__name__ or (folder / f"{name}.py").is_file():
             cloudpickle.register_pickle_by_value(sys.modules[name])
     return module
+
+
+def _reduce_cached(function: Any) -> Any:
+    by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    if function.__module__ not in by_value and "<locals>" not in function.__qualname__:
+        return function.__reduce__()
+    return _cached, (function.__wrapped__, function.cache_parameters())
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+# These two pickle themselves by name, which a worker that cannot import their module cannot follow.
+cloudpickle.Pickler.dispatch_table[NewType] = lambda t: (NewType, (t.__name__, t.__supertype__))
+cloudpickle.Pickler.dispatch_table[type(functools.cache(len))] = _reduce_cached
 
 
 @contextmanager

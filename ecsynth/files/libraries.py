@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
 from ecsynth.files.reading import PathLike, read_json
 from ecsynth.model.domain import Domain
 from ecsynth.model.library import Library
 from ecsynth.model.serial import library_from_json, located
+from ecsynth.runs import store
 
 
 def read_library(path: PathLike, domain: Domain) -> Library:
-    """The library in a file: on its own, in a snapshot, or in the output of `learn --json`."""
+    """The library in a run's folder, a library file, a snapshot or the output of `learn --json`."""
+    if Path(path).is_dir():
+        return store.read(Path(path), domain).state.model
     with located(path):
         match data := read_json(path):
             case {"DSL": inner} | {"library": inner}:

@@ -1,0 +1,31 @@
+"""The public API. `__init__.py` reads this file, and imports each name when it is first used."""
+
+from .api import Aborted as Aborted
+from .api import Interrupted as Interrupted
+from .api import Run as Run
+from .api import learn as learn
+from .api import load as load
+from .api import solve as solve
+from .check import Diagnosis as Diagnosis
+from .check import check_domain as check_domain
+from .errors import EcsynthError as EcsynthError
+from .files.domains import load_domain as load_domain
+from .files.libraries import read_library as read_library
+from .files.tasks import read_tasks as read_tasks
+from .language.annotations import constant as constant
+from .language.annotations import primitive as primitive
+from .language.evaluation import Undefined as Undefined
+from .language.evaluation import evaluate as evaluate
+from .language.export import to_python as to_python
+from .language.inference import infer_type as infer_type
+from .language.readable import readable as readable
+from .language.syntax import parse_type as parse_type
+from .model.domain import Domain as Domain
+from .model.library import Library as Library
+from .model.sampling import sample_programs as sample_programs
+from .model.task import Task as Task
+from .runs.results import Candidate as Candidate
+from .runs.results import Results as Results
+from .runs.results import TaskResult as TaskResult
+from .search.enumeration import enumerate_programs as enumerate_programs
+from .search.result import Outcome as Outcome

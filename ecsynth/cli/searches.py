@@ -1,0 +1,161 @@
+"""`learn` and `solve`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import ecsynth
+from ecsynth.cli import options
+from ecsynth.cli.output import diverted, print_json, print_text, table
+from ecsynth.errors import EcsynthError
+
+START_UP = 0.5
+"""Seconds of `--time` that pass before and after the API's own clock runs. It is not measured,
+because a run is resumed only by the very same budget, and extended by any other."""
+
+
+@click.command()
+@options.domain_argument
+@options.tasks_option
+@click.option("--test", metavar="PATH", help="Tasks to search once learning has ended.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    help="Where the run is saved, and resumed from. Default: a new folder under runs/.",
+)
+@click.option("--iterations", type=click.IntRange(min=1), metavar="N", help="Stop after so many.")
+@click.option("--no-compression", is_flag=True, help="Invent nothing; learn the weights alone.")
+@click.option(
+    "--no-recognition",
+    is_flag=True,
+    expose_value=False,
+    help="Changes nothing, as there is no recognition model yet.",
+)
+@options.time_option("60s")
+@options.search_options
+def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> None:
+    """Learn a library from tasks: explore, compress, reweight."""
+    if out is None and os.access(".", os.W_OK):
+        out = f"runs/{_word(Path(domain).stem)}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+    try:
+        _search(partial(ecsynth.learn, out=out, compression=not no_compression), domain, **given)
+    except KeyboardInterrupt:
+        if out is not None and Path(out).is_dir():
+            click.echo(f"To resume, give the same command with --out {out}", err=True)
+        raise
+    where = f"saved in {out}" if out else "not saved, as this folder is read-only; give --out"
+    click.echo(f"The run is {where}", err=True)
+
+
+@click.command()
+@options.domain_argument
+@options.tasks_option
+@options.library_option
+@options.time_option("10s")
+@options.search_options
+def solve(domain: str, **given: Any) -> None:
+    """Search for programs with a fixed library."""
+    _search(ecsynth.solve, domain, **given)
+
+
+def _search(
+    search: Callable[..., ecsynth.Run | ecsynth.Results],
+    domain: str,
+    time: float | None,
+    python: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Run a search, and show what it found even if it was cut short."""
+    if time is not None:
+        given["time"] = time - min(START_UP, time / 2)
+    if python is not None:
+        with _writing(python):
+            Path(python).mkdir(parents=True, exist_ok=True)
+    stop = None
+    try:
+        with diverted():
+            found = search(domain, **{k: v for k, v in given.items() if v is not None})
+    except (ecsynth.Interrupted, ecsynth.Aborted) as error:
+        found, stop = error.result, error
+    groups = {"Tasks": found} if isinstance(found, ecsynth.Results) else _groups(found)
+    # A fault that came before any solution leaves nothing to show but its message.
+    if not isinstance(stop, EcsynthError) or any(results.solved for results in groups.values()):
+        if as_json:
+            print_json(found.to_json())
+        else:
+            print_text(_text(groups, found.library))
+    if python is not None:
+        solved = [task for results in groups.values() for task in results if task.solved]
+        _export(solved, domain, Path(python))
+    if stop is not None:
+        raise stop
+
+
+def _groups(run: ecsynth.Run) -> dict[str, ecsynth.Results]:
+    return {"Training tasks": run.train} | ({"Test tasks": run.test} if run.test else {})
+
+
+def _text(groups: dict[str, ecsynth.Results], library: ecsynth.Library) -> str:
+    """What matters most comes last, where a long listing does not push it off the screen."""
+    parts = []
+    for title, results in groups.items():
+        solved = [
+            (t.name, f"{-t.best.log_prior:.1f}", t.best) for t in results if t.solved and t.best
+        ]
+        unsolved = [(t.name, t.outcome, _closest(t)) for t in results if not t.solved]
+        if solved:
+            parts.append(f"{title}, solved\n" + table(["task", "nats", "program"], solved))
+        if unsolved:
+            headers = ["task", "stopped", "closest program (not a solution)"]
+            parts.append(f"{title}, unsolved\n" + table(headers, unsolved))
+    inventions = [
+        (library.names[i], ecsynth.infer_type(i), ecsynth.readable(i.body, library.names))
+        for i in library.inventions
+    ]
+    if inventions:
+        parts.append("Library\n" + table(["name", "type", "definition"], inventions))
+    totals = [f"{title}: {r.solved} of {len(r)} solved" for title, r in groups.items()]
+    return "\n\n".join([*parts, "\n".join(totals)])
+
+
+def _closest(task: ecsynth.TaskResult) -> str:
+    if task.best is not None:
+        return f"{task.best}  [log-likelihood {task.best.log_likelihood:.4g}]"
+    return "" if task.closest is None else f"{task.closest}  [{task.closest_right} right]"
+
+
+def _export(tasks: Iterable[ecsynth.TaskResult], domain: str, folder: Path) -> None:
+    """One module a task. Its name can neither leave the folder nor hide a standard module."""
+    source = str(Path(domain).resolve()) if Path(domain).is_file() else domain
+    taken: set[str] = set()
+    for task in tasks:
+        word = f"task_{_word(task.name)}"
+        stem = word if word not in taken else f"{word}__{len(taken) + 1}"
+        taken.add(stem)
+        best = task.programs[0]
+        code = ecsynth.to_python(best.program, best.names, domain=source)
+        with _writing(path := folder / f"{stem}.py"):
+            path.write_text(f"# Solves {task.name!a}: {task.type}\n{code}", encoding="utf-8")
+    click.echo(f"Wrote {len(taken)} Python modules to {folder}", err=True)
+
+
+def _word(text: str) -> str:
+    return "_".join(re.findall("[a-z0-9]+", text.lower()))[:60]
+
+
+@contextmanager
+def _writing(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EcsynthError(f"{path}: cannot be written: {error.strerror}") from None
