@@ -34,10 +34,10 @@ CHANGES: dict[str, Callable[[int], int]] = {
 KINDS: dict[str, Callable[[int], bool]] = {
     "prime": lambda n: n > 1 and all(n % d for d in range(2, n)),
     "square": lambda n: math.isqrt(n) ** 2 == n,
-    "zero": lambda n: n == 0,
+    "equal to 2": lambda n: n == 2,
     "over 1": lambda n: n > 1,
     "even": lambda n: n % 2 == 0,
-    "odd": lambda n: n % 2 == 1,
+    "under 3": lambda n: n < 3,
     "over 3": lambda n: n > 3,
     "divisible by 3": lambda n: n % 3 == 0,
 }
@@ -82,8 +82,10 @@ def families() -> Iterator[Family]:
     def over(names: dict[str, Any], title: str, make: Callable[[Any, Numbers], Any]) -> Family:
         return {title.format(name): functools.partial(make, f) for name, f in names.items()}
 
-    few_changes = dict(itertools.islice(CHANGES.items(), 6))
-    few_kinds = {name: KINDS[name] for name in ("prime", "square", "even", "over 3")}
+    few_changes = {
+        name: f for name, f in CHANGES.items() if "modulo" not in name and "3" not in name
+    }
+    few_kinds = {name: KINDS[name] for name in ("prime", "square", "even", "divisible by 3")}
     yield PARTS
     yield ARRANGEMENTS
     yield over(CHANGES, "each {}", lambda f, xs: [f(x) for x in xs])
@@ -97,7 +99,7 @@ def families() -> Iterator[Family]:
     yield over(few_kinds, "whether all are {}", lambda p, xs: all(map(p, xs)))
     yield over(KINDS, "sum what is {}", lambda p, xs: sum(filter(p, xs)))
     yield over(few_changes, "reverse, each {}", lambda f, xs: [f(x) for x in reversed(xs)])
-    yield over(few_kinds, "the first that is {}", lambda p, xs: next(filter(p, xs)))
+    yield over(few_kinds, "the last that is {}", lambda p, xs: [*filter(p, xs)][-1])
     yield over(few_kinds, "reverse what is {}", lambda p, xs: [*filter(p, xs)][::-1])
     yield over(
         few_kinds, "double what is {}, drop the rest", lambda p, xs: [2 * x for x in filter(p, xs)]
@@ -121,23 +123,37 @@ def test(seed: int = 0) -> list[Task]:
 def _part(seed: int, held_out: bool) -> list[Task]:
     generator = random.Random(seed)
     turns = itertools.cycle((False, False, True))
+    functions = {name: f for family in families() for name, f in family.items()}
     tasks = []
     for family in families():
         held = {name: next(turns) for name in generator.sample(list(family), len(family))}
-        tasks += [_task(name, f, seed) for name, f in family.items() if held[name] == held_out]
+        tasks += [_task(name, functions, seed) for name in family if held[name] == held_out]
     return tasks
 
 
-def _task(name: str, function: Callable[[Numbers], Any], seed: int) -> Task:
-    """A task whose outputs are as varied as can be: half true and half false, if Boolean."""
+def _task(name: str, functions: Family, seed: int) -> Task:
+    """Examples with varied outputs, and one more against each other function that fits them."""
+    function = functions[name]
     generator = random.Random(f"{seed} {name}")
-    by_output: dict[str, dict[str, tuple[tuple[Numbers], Any]]] = {}
+    by_output: dict[str, list[Numbers]] = {}
     for _ in range(CANDIDATES):
-        items = generator.choices(range(17), k=generator.randint(0, 7))
-        try:
-            output = function(items)
-        except (IndexError, StopIteration, ValueError):
-            continue  # the function has no value on this list
-        by_output.setdefault(repr(output), {})[repr(items)] = ((items,), output)
-    in_turn = itertools.chain(*itertools.zip_longest(*(g.values() for g in by_output.values())))
-    return Task(name, itertools.islice(filter(None, in_turn), EXAMPLES))
+        top = generator.choice((5, 17))  # small numbers often, to show where thresholds lie
+        items = generator.choices(range(top), k=generator.randint(0, 7))
+        if (output := _shown(function, items)) and items not in by_output.setdefault(output, []):
+            by_output[output].append(items)
+    in_turn = itertools.chain(*itertools.zip_longest(*by_output.values()))
+    candidates = [items for items in in_turn if items is not None]
+    inputs = candidates[:EXAMPLES]
+    for rival in functions.values():
+        telling = (xs for xs in candidates if _shown(rival, xs) != _shown(function, xs))
+        if not any(_shown(rival, xs) != _shown(function, xs) for xs in inputs):
+            inputs += itertools.islice(telling, 1)
+    return Task(name, [((items,), function(items)) for items in inputs])
+
+
+def _shown(function: Callable[[Numbers], Any], items: Numbers) -> str:
+    """The output as text, which tells 1 from True. Empty where there is no output."""
+    try:
+        return repr(function(items))
+    except (IndexError, ValueError):
+        return ""

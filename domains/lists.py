@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ecsynth import Domain, primitive
-from ecsynth.domains import list_tasks
+
+from . import list_tasks
 
 A = TypeVar("A")
 B = TypeVar("B")

@@ -22,7 +22,7 @@ RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 
 _ROUNDER = 2.0**14 + 1
 _CONTAINERS = (list, tuple, set, frozenset)
-_IMMUTABLE = frozenset({int, bool, float, str, bytes, complex, type(None)})
+_IMMUTABLE = frozenset({int, bool, float, str, bytes, complex, type(None), object})
 
 
 def plain(value: Any) -> Any:
@@ -59,7 +59,7 @@ def type_of(value: Any) -> Type:
 
 def _fields(value: Any) -> tuple[Any, ...] | None:
     """The state of an instance of a user's class, or None if it does not show any."""
-    if isinstance(value, enum.Enum) or callable(value):
+    if type(value) in _IMMUTABLE or isinstance(value, enum.Enum) or callable(value):
         return None
     if dataclasses.is_dataclass(value):
         return tuple([getattr(value, f.name) for f in dataclasses.fields(value) if f.compare])
@@ -98,7 +98,7 @@ def identity(value: Any) -> Hashable:
         exact = np.can_cast(value.dtype, np.int64)
         content = value.astype(np.int64).tobytes() if exact else identity(value.ravel().tolist())
         return kind, value.dtype.kind == "b", value.shape, content
-    if kind not in _IMMUTABLE and (fields := _fields(value)) is not None:
+    if (fields := _fields(value)) is not None:
         return kind, identity(fields)
     return kind, value if isinstance(value, Hashable) else repr(value)
 

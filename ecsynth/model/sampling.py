@@ -34,7 +34,7 @@ def sample_programs(
     outgrows MAX_SIZE or MAX_DEPTH is an error, since dropping it would silently bias the rest.
     """
     if not inhabited(model, request):
-        raise EcsynthError(f"no program of this type: every way to build {request} goes on forever")
+        raise EcsynthError(f"no program of this type: {_dead_end(model, request)}")
     generator = random.Random(seed)
     limit = MAX_SIZE if max_size is None else min(max_size, MAX_SIZE)
     while True:
@@ -75,6 +75,15 @@ def _draw(
         holes += reversed(hole.inner(choice.arguments))
         context = choice.context
     return True
+
+
+def _dead_end(model: Model, request: Type) -> str:
+    wanted, context = Context().instantiate(request)
+    hole, _ = Hole(wanted).entered(context)
+    names = ", ".join(str(choice.head) for choice in model.choices(hole.type, hole.scope, context))
+    if not names:
+        return f"nothing gives {hole.type}"
+    return f"what gives {hole.type} ({names}) always needs an argument that cannot be built"
 
 
 def _blame(fillings: list[Filling]) -> str:
