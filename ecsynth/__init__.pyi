@@ -8,6 +8,9 @@ from .api import load as load
 from .api import solve as solve
 from .check import Diagnosis as Diagnosis
 from .check import check_domain as check_domain
+from .compressing import CorpusCompression as CorpusCompression
+from .compressing import SnapshotCompression as SnapshotCompression
+from .compressing import compress as compress
 from .errors import EcsynthError as EcsynthError
 from .files.domains import load_domain as load_domain
 from .files.libraries import read_library as read_library

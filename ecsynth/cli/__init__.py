@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ecsynth.cli.check import check
+from ecsynth.cli.compress import compress
 from ecsynth.cli.programs import enumerate_, score
 from ecsynth.cli.searches import learn, solve
 from ecsynth.errors import EcsynthError
@@ -30,7 +31,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[learn, solve, enumerate_, score, check],
+    commands=[learn, solve, enumerate_, score, compress, check],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ecsynth")

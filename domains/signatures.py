@@ -1,0 +1,76 @@
+"""The types of the primitives of DreamCoder's other domains: enough to compress their snapshots.
+
+These cannot run programs, so they are listed under the entry point `ecsynth.signatures`, where
+only `compress` looks. A whole domain of the same name takes their place.
+"""
+
+from ecsynth import Domain, parse_type
+from ecsynth.domains import lists
+from ecsynth.language.program import Primitive
+
+
+def _declare(
+    name: str, borrowed: str, signatures: dict[str, str], continuation: str | None = None
+) -> Domain:
+    """`borrowed` names primitives of the list domain. A signature's key may hold several names."""
+    primitives = [lists.domain.primitives[known] for known in borrowed.split()]
+    for names, signature in signatures.items():
+        primitives += [Primitive(new, parse_type(signature)) for new in names.split()]
+    return Domain(name, primitives=primitives, continuation=continuation)
+
+
+text = _declare(
+    "text",
+    "map fold unfold range index length if empty cons car cdr empty? + - 0 1",
+    {
+        "char-eq?": "char -> char -> bool",
+        "'.' ',' '-' SPACE LPAREN RPAREN": "char",
+        "STRING": "list(char)",
+    },
+)
+
+origami = _declare(
+    "origami",
+    "if empty cons car cdr empty? + - gt? eq? 0 1",
+    {"fix1": "t0 -> ((t0 -> t1) -> t0 -> t1) -> t1"},
+)
+
+physics = _declare(
+    "physics",
+    "map fold empty cons car cdr",
+    {
+        "zip": "list(t0) -> list(t1) -> (t0 -> t1 -> t2) -> list(t2)",
+        "+. -. *. /. power": "real -> real -> real",
+        "0. 1. pi REAL": "real",
+    },
+)
+
+logo = _declare(
+    "logo",
+    "0 1",
+    {
+        "2 3 4 5 6 7 8 9 logo_IFTY": "int",
+        "logo_ZA logo_epsA logo_UA": "tangle",
+        "logo_ZL logo_epsL logo_UL": "tlength",
+        "logo_ADDA logo_SUBA": "tangle -> tangle -> tangle",
+        "logo_MULA logo_DIVA": "tangle -> int -> tangle",
+        "logo_MULL logo_DIVL": "tlength -> int -> tlength",
+        "logo_FWRT": "tlength -> tangle -> turtle -> turtle",
+        "logo_GETSET logo_PT": "(turtle -> turtle) -> turtle -> turtle",
+        "logo_forLoop": "int -> (int -> turtle -> turtle) -> turtle -> turtle",
+    },
+    continuation="turtle",
+)
+
+towers = _declare(
+    "towers",
+    "1",
+    {
+        "2 3 4 5 6 7 8": "int",
+        "1x3 3x1 reverseHand": "tower -> tower",
+        "moveHand": "int -> tower -> tower",
+        "tower_embed": "(tower -> tower) -> tower -> tower",
+        "tower_loopM": "int -> (int -> tower -> tower) -> tower -> tower",
+    },
+    continuation="tower",
+)

@@ -1,0 +1,183 @@
+"""`compress`: compression alone, of a snapshot or of an untyped corpus."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from time import monotonic
+from typing import Any
+
+import networkx
+
+from ecsynth.compression import Settings, compile_kernel, compress_library, objective
+from ecsynth.compression.corpus import TOKEN
+from ecsynth.compression.size import compress_corpus
+from ecsynth.errors import EcsynthError
+from ecsynth.files.reading import PathLike, read_json
+from ecsynth.files.snapshots import snapshot_from_json
+from ecsynth.language.inference import infer_type
+from ecsynth.language.program import leaves
+from ecsynth.language.readable import readable
+from ecsynth.language.types import split
+from ecsynth.model.domain import Domain
+from ecsynth.model.frontier import Frontier
+from ecsynth.model.library import Library
+from ecsynth.model.serial import frontier_to_json, library_to_json, located
+
+
+@dataclass(frozen=True)
+class Invented:
+    """An entry of the library. `uses` counts its calls in the rewritten programs, `needs` names
+    the entries that its body calls, and `type` is None in an untyped corpus."""
+
+    name: str
+    arity: int
+    body: str
+    type: str | None
+    uses: int
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Compression:
+    """`before` and `after` are the objective of a snapshot, or the size of a corpus with its
+    library. An invention comes after those that it needs. `seconds` leaves out start-up."""
+
+    inventions: list[Invented]
+    before: float
+    after: float
+    seconds: float
+
+    @property
+    def graph(self) -> networkx.DiGraph[str]:
+        """An edge leads from each invention's name to each that it needs."""
+        return networkx.DiGraph({invention.name: invention.needs for invention in self.inventions})
+
+    def to_json(self) -> dict[str, Any]:
+        return {"before": self.before, "after": self.after, "seconds": self.seconds}
+
+
+@dataclass(frozen=True)
+class CorpusCompression(Compression):
+    rewritten: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        abstractions = [_plain(invention) for invention in self.inventions]
+        return {"abstractions": abstractions, "rewritten": self.rewritten} | super().to_json()
+
+
+@dataclass(frozen=True)
+class SnapshotCompression(Compression):
+    library: Library
+    frontiers: list[Frontier]
+    settings: Settings
+    source: Mapping[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        """A snapshot again, with the terms under which it was scored."""
+        frontiers = [
+            {**given, "programs": frontier_to_json(frontier)["programs"]}
+            for given, frontier in zip(self.source["frontiers"], self.frontiers, strict=True)
+        ]
+        return {
+            **self.source,
+            "DSL": library_to_json(self.library),
+            "frontiers": frontiers,
+            "pseudoCounts": self.settings.pseudo_counts,
+            "aic": self.settings.aic,
+            "structurePenalty": self.settings.structure_penalty,
+            "inventions": [_plain(invention) for invention in self.inventions],
+        } | super().to_json()
+
+
+def _plain(invention: Invented) -> dict[str, Any]:
+    return asdict(invention) | {"needs": list(invention.needs)}
+
+
+def compress(
+    source: PathLike | Mapping[str, Any] | Sequence[str],
+    *,
+    domain: Domain | PathLike | None = None,
+    time: float | None = None,
+    **settings: Any,
+) -> SnapshotCompression | CorpusCompression:
+    """Invent a library for a snapshot in DreamCoder's form or a list of programs in Stitch's.
+
+    source: the data, or the path of a JSON file that holds it.
+    domain: gives a snapshot's types. By default, the installed one that has all its primitives.
+    time: seconds after which the best library so far is returned.
+    settings: fields of `ecsynth.compression.Settings`, such as `inventions` and `arity`. They
+        take the place of a snapshot's own, unless they are None.
+    """
+    if time is not None and not time > 0:
+        raise EcsynthError(f"the time must be above 0 seconds, not {time}")
+    given = {name: value for name, value in settings.items() if value is not None}
+    Settings(**given)  # so that a fault in them is not put down to the file
+    is_path = isinstance(source, str | os.PathLike)
+    with located(source) if is_path else nullcontext():
+        data = read_json(source) if isinstance(source, str | os.PathLike) else source
+        if isinstance(data, Mapping):
+            return _compress_snapshot(data, domain, time, given)
+        if not isinstance(data, list | tuple):
+            raise EcsynthError("expected a list of programs, or a snapshot with DSL and frontiers")
+        if domain is not None:
+            raise EcsynthError("a list of programs is untyped, so it takes no domain")
+        return _compress_corpus(data, time, Settings(**given))
+
+
+def _start(time: float | None) -> tuple[float, Callable[[], bool]]:
+    """The moment at which the kernel is ready, and whether the time has run out since."""
+    compile_kernel(lambda: print("Compiling the compressor, once.", file=sys.stderr))
+    start = monotonic()
+    return start, lambda: monotonic() > start + (time or math.inf)
+
+
+def _compress_corpus(
+    programs: Sequence[Any], time: float | None, settings: Settings
+) -> CorpusCompression:
+    for number, program in enumerate(programs, 1):
+        if not isinstance(program, str):
+            raise EcsynthError(f"program {number}: expected text, found {program!r:.40}")
+    start, stop = _start(time)
+    abstractions, rewritten, before, after = compress_corpus(programs, settings, stop=stop)
+    uses = Counter(TOKEN.findall(" ".join(rewritten)))
+    inventions = []
+    for name, arity, body in abstractions:
+        needs = tuple(other.name for other in abstractions if other.name in TOKEN.findall(body))
+        inventions.append(Invented(name, arity, body, None, uses[name], needs))
+    return CorpusCompression(inventions, before, after, monotonic() - start, rewritten)
+
+
+def _compress_snapshot(
+    data: Mapping[str, Any],
+    domain: Domain | PathLike | None,
+    time: float | None,
+    given: Mapping[str, Any],
+) -> SnapshotCompression:
+    library, frontiers, own = snapshot_from_json(data, domain)
+    settings = Settings(**(own | dict(given)))
+    start, stop = _start(time)
+    before = objective(library, frontiers, settings)
+    library, frontiers = compress_library(library, frontiers, settings, stop=stop)
+    after = objective(library, frontiers, settings)
+    inventions, seconds = _describe(library, frontiers), monotonic() - start
+    return SnapshotCompression(
+        inventions, before, after, seconds, library, frontiers, settings, data
+    )
+
+
+def _describe(library: Library, frontiers: Sequence[Frontier]) -> list[Invented]:
+    uses = Counter(leaf for f in frontiers for entry in f.entries for leaf in leaves(entry.program))
+    described = []
+    for invention in sorted(library.inventions, key=lambda i: str(i).count("#")):
+        called, t = set(leaves(invention.body)), infer_type(invention)
+        needs = tuple(library.names[other] for other in library.inventions if other in called)
+        body = readable(invention.body, library.names)
+        name, arity = library.names[invention], len(split(t)[0])
+        described.append(Invented(name, arity, body, str(t), uses[invention], needs))
+    return described

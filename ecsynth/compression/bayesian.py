@@ -1,0 +1,291 @@
+"""Compression of typed frontiers, under DreamCoder's objective:
+
+    sum over tasks of log sum over the frontier of P[task | program] P[program | library]
+    - aic * productions - structure_penalty * their leaves
+
+with the weights that one count-ratio step gives. The search proposes inventions under the present
+cost of each leaf, and each proposal is then judged by the objective itself.
+"""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ecsynth.compression.derivations import VARIABLES, Derivations
+from ecsynth.compression.evidence import Evidence, Sample
+from ecsynth.compression.optimiser import Definitions, Optimiser, State
+from ecsynth.compression.patterns import Costs, Finder, Member
+from ecsynth.compression.refactoring import refactorings
+from ecsynth.compression.settings import Settings
+from ecsynth.compression.symbols import Symbols
+from ecsynth.compression.terms import Definition, deep_recursion
+from ecsynth.errors import EcsynthError
+from ecsynth.language.inference import infer_type
+from ecsynth.language.program import (
+    Invention,
+    Literal,
+    Primitive,
+    Program,
+    leaves,
+    spine,
+    unwrap,
+)
+from ecsynth.language.reduction import eta_long
+from ecsynth.language.types import TypeMismatch, is_arrow, split
+from ecsynth.model.frontier import Entry, Frontier
+from ecsynth.model.library import Library, content_nats
+
+Valid = Callable[[str, Program], bool]
+
+PROPOSALS = 40
+"""How many patterns of a search are judged exactly."""
+SEARCH_LIMIT = 2e7
+"""The most matches that one search looks at."""
+JUDGEMENTS_PER_EFFORT = 2e5
+"""Counted in programs; a judgement also has a fixed cost of about this many:"""
+JUDGEMENT_OVERHEAD = 200
+DEFAULTS = Settings()
+
+
+def objective(
+    library: Library, frontiers: Sequence[Frontier], settings: Settings = DEFAULTS
+) -> float:
+    """DreamCoder's score for a library: the evidence, less the penalties for its size."""
+    with deep_recursion():
+        return Bayesian(library, frontiers, settings).start.score
+
+
+def compress_library(
+    library: Library,
+    frontiers: Sequence[Frontier],
+    settings: Settings = DEFAULTS,
+    *,
+    valid: Valid | None = None,
+    stop: Callable[[], bool] | None = None,
+) -> tuple[Library, list[Frontier]]:
+    """A library with a higher `objective`, and the frontiers rewritten for it, in their order.
+
+    Inventions keep their names and weights; new ones have weight 0. If no invention pays, the
+    input comes back unchanged. Inventions are called by value, so a rewritten program may be
+    undefined where the original was not: `valid(frontier name, program)` can veto it. Once
+    `stop()` is true, the best library so far is returned.
+    """
+    with deep_recursion():
+        goal = Bayesian(library, frontiers, settings, valid, stop or bool)
+        optimiser = Optimiser(goal, goal.start, settings.inventions, stop or bool)
+        state = optimiser.run(settings.revise)
+        return (library, list(frontiers)) if state is goal.start else goal.result(state)
+
+
+def production_size(body: Program) -> int:
+    """DreamCoder's measure, in which the fixpoint that makes a function recursive is free."""
+    head, arguments = spine(unwrap(body)[0])
+    recursive = isinstance(head, Primitive) and head.name == "fix1" and len(arguments) == 2
+    return sum(1 for _ in leaves(arguments[1] if recursive else body))
+
+
+class Bayesian:
+    """The goal. A position counts the entries of all frontiers, one after the other."""
+
+    typed = True
+
+    def __init__(
+        self,
+        library: Library,
+        frontiers: Sequence[Frontier],
+        settings: Settings,
+        valid: Valid | None = None,
+        stop: Callable[[], bool] = bool,
+    ) -> None:
+        self.library, self.frontiers, self.settings = library, frontiers, settings
+        self.valid = valid
+        self.symbols = symbols = Symbols(library)
+        self.terms = symbols.terms
+        self.finder = Finder(
+            self.terms, settings.arity, True, not settings.first_order, settings.off, stop
+        )
+        self.derivations = Derivations(
+            self.terms, symbols.types, symbols.signature, library.continuation
+        )
+        self.evidence = Evidence(self.derivations, symbols.type_of, settings.pseudo_counts)
+        self.entries = [entry for frontier in frontiers for entry in frontier.entries]
+        self.owners = [i for i, frontier in enumerate(frontiers) for _ in frontier.entries]
+        self._owners = np.array(self.owners, np.int64)
+        self._likelihoods = np.array([entry.log_likelihood for entry in self.entries])
+        self._requests = [self.derivations.situation(frontier.request) for frontier in frontiers]
+        self._weights = {symbols.term(p): weight for p, weight in library.weights.items()}
+        self._decisions: list[dict[int, bytes]] = [{} for _ in self.entries]
+        self._sizes: dict[int, int] = {}
+        self._refactored: dict[object, list[Definition]] = {}
+        self._vetoed: set[tuple[int, int]] = set()
+        self._verdicts: dict[object, bool] = {}
+        self._judged = 0
+        programs = [self._read(position) for position in range(len(self.entries))]
+        self.start = State(programs, symbols.definitions, self.score(programs, symbols.definitions))
+
+    def _read(self, position: int) -> int:
+        frontier, program = self.frontiers[self.owners[position]], self.entries[position].program
+        try:
+            if not self._derive(position, term := self.symbols.term(program)):
+                term = self.symbols.term(eta_long(program, frontier.request))
+        except TypeMismatch as error:
+            raise EcsynthError(f"frontier {frontier.name!r}: {error}") from None
+        offered = {self.symbols.number(symbol) for symbol in self._weights}
+        used = {self.symbols.signature(symbol)[0] for symbol in self.terms.symbols(term)}
+        if not self._derive(position, term) or not used <= offered:
+            raise EcsynthError(f"frontier {frontier.name!r}: the library cannot generate {program}")
+        return term
+
+    def _derive(self, position: int, program: int) -> bytes:
+        """The program's decisions; none if the prior cannot generate it."""
+        known = self._decisions[position]
+        if program not in known:
+            derived = self.derivations.derive(program, self._requests[self.owners[position]])
+            known[program] = array("q", derived.decisions if derived else ()).tobytes()
+        return known[program]
+
+    def _distinct(self, programs: Sequence[int]) -> list[int]:
+        """Positions, without the later of two programs of a frontier that have become one."""
+        positions = range(len(programs) - 1, -1, -1)
+        keys = zip(reversed(self.owners), reversed(programs), strict=True)
+        first = dict(zip(keys, positions, strict=True))
+        return sorted(first.values())
+
+    def _sample(self, programs: Sequence[int], kept: list[int]) -> Sample:
+        decisions = [self._decisions[position][programs[position]] for position in kept]
+        chosen = np.array(kept)
+        return Sample(decisions, self._owners[chosen], self._likelihoods[chosen])
+
+    def _productions(self, definitions: Definitions) -> dict[int, float]:
+        symbols = [*self.symbols.primitives, *definitions]
+        weights = {self.symbols.number(s): self._weights.get(s, 0.0) for s in symbols}
+        return weights | {VARIABLES: self.library.log_variable}
+
+    def score(self, programs: Sequence[int], definitions: Definitions) -> float:
+        self._judged += len(programs) + JUDGEMENT_OVERHEAD
+        written = {self.symbols.written(*item) for item in definitions.items()}
+        if len(written) < len(definitions):
+            return -math.inf  # a library cannot hold one invention twice
+        for body in written - self._sizes.keys():
+            self._sizes[body] = production_size(self.symbols.program(body))
+        primitives = len(self.symbols.primitives)
+        penalty = self.settings.aic * (primitives + len(written))
+        penalty += self.settings.structure_penalty * (
+            primitives + sum(map(self._sizes.__getitem__, written))
+        )
+        if not programs:
+            return -penalty
+        sample = self._sample(programs, self._distinct(programs))
+        return self.evidence.fit(sample, self._productions(definitions)).log_evidence - penalty
+
+    def fits(self, position: int, program: int) -> bool:
+        return (position, program) not in self._vetoed and bool(self._derive(position, program))
+
+    def defines(self, symbol: int, definition: Definition) -> bool:
+        written = self.symbols.written(symbol, definition)
+        is_alias = self.terms.length[written] == 1
+        try:
+            return not is_alias and infer_type(self.symbols.program(written)) == self.symbols.type(
+                symbol
+            )
+        except TypeMismatch:
+            return False
+
+    def spent(self) -> bool:
+        return self._judged >= self.settings.effort * JUDGEMENTS_PER_EFFORT
+
+    def vetoed(self, state: State) -> bool:
+        if self.valid is None:
+            return False
+        if not self._verdicts:
+            given = self.symbols.inventions(self.start.definitions)
+            self._verdicts = dict.fromkeys(self._identities(self.start, given), True)
+        built = self.symbols.inventions(state.definitions)
+        vetoed = False
+        for position, identity in enumerate(self._identities(state, dict(built))):
+            program = state.programs[position]
+            if identity not in self._verdicts:
+                name = self.frontiers[self.owners[position]].name
+                self._verdicts[identity] = self.valid(name, self.symbols.program(program, built))
+            if not self._verdicts[identity]:
+                self._vetoed.add((position, program))
+                vetoed = True
+        return vetoed
+
+    def _identities(self, state: State, inventions: dict[int, Program]) -> Iterator[object]:
+        """What each program is as text, without building it: an invention in it may have changed."""
+        texts = {symbol: str(invention) for symbol, invention in inventions.items()}
+        for owner, program in zip(self.owners, state.programs, strict=True):
+            yield owner, program, *map(texts.get, self.terms.symbols(program))
+
+    def propose(self, state: State) -> Iterator[tuple[int, Definition]]:
+        if not state.programs:
+            return
+        members, costs = self._corpus(state)
+        roots = [member.root for member in members]
+        proposed = set()
+        for pattern in self.finder.best(members, costs, PROPOSALS, SEARCH_LIMIT):
+            for definition in refactorings(self.terms, pattern, roots):
+                invented = self.symbols.invent(definition)
+                if invented and invented not in proposed and self._is_allowed(invented[0]):
+                    proposed.add(invented)
+                    yield invented
+
+    def _is_allowed(self, symbol: int) -> bool:
+        parameters, _ = split(self.symbols.type(symbol))
+        return not (self.settings.first_order and any(map(is_arrow, parameters)))
+
+    def _corpus(self, state: State) -> tuple[list[Member], Costs]:
+        """The programs and the inventions' bodies, and the nats that each leaf now costs."""
+        kept, weights = self._distinct(state.programs), self._productions(state.definitions)
+        fit = self.evidence.fit(self._sample(state.programs, kept), weights)
+        nats = {p: n for p, n in zip(weights, fit.nats.tolist(), strict=True) if n == n}
+        typical = max(sum(nats.values()) / len(nats), 0.1)
+        leaf_costs = {}
+        for program in state.programs:
+            for symbol in self.terms.symbols(program) - leaf_costs.keys():
+                leaf_costs[symbol] = nats.get(self.symbols.signature(symbol)[0], typical)
+        leaf_costs |= {self.terms.index(i): nats.get(VARIABLES, typical) for i in range(16)}
+        members = [
+            Member(state.programs[position], self.owners[position], position, max(share, 1e-100))
+            for position, share in zip(kept, fit.shares.tolist(), strict=True)
+        ]
+        scale = self.settings.structure_penalty / typical
+        for i, definition in enumerate(state.definitions.values()):
+            members.append(Member(definition.body, len(self.frontiers) + i, -1 - i, scale=scale))
+        return members, Costs(typical, 0.0, self.settings.structure_penalty, leaf_costs)
+
+    def result(self, state: State) -> tuple[Library, list[Frontier]]:
+        inventions = self.symbols.inventions(state.definitions)
+        library = self._library(inventions)
+        kept = self._distinct(state.programs)
+        sample = self._sample(state.programs, kept)
+        priors = self.evidence.log_priors(sample, self._productions(state.definitions))
+        entries: list[list[Entry]] = [[] for _ in self.frontiers]
+        for position, log_prior in zip(kept, priors.tolist(), strict=True):
+            program = self.symbols.program(state.programs[position], inventions)
+            log_prior -= sum(content_nats(p) for p in leaves(program) if isinstance(p, Literal))
+            likelihood = self.entries[position].log_likelihood
+            entries[self.owners[position]].append(Entry(program, log_prior, likelihood))
+        pairs = zip(self.frontiers, entries, strict=True)
+        return library, [replace(frontier, entries=tuple(new)) for frontier, new in pairs]
+
+    def _library(self, inventions: dict[int, Program]) -> Library:
+        """A new invention never takes the name of one that was dropped."""
+        named = self.library
+        weights = {self.symbols.program(s): self._weights[s] for s in self.symbols.primitives}
+        names = {}
+        for symbol, invention in inventions.items():
+            assert isinstance(invention, Invention)
+            weights[invention] = self._weights.get(symbol, 0.0)
+            given = self.symbols.program(symbol)
+            known = given if isinstance(given, Invention) else invention
+            named = named.with_invention(known)
+            if known in named.names:
+                names[invention] = named.names[known]
+        return replace(self.library, weights=weights, names=names)

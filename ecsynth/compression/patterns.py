@@ -1,0 +1,218 @@
+"""The search for patterns that a corpus repeats, under costs that either objective supplies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecsynth.compiling import announcing
+from ecsynth.compression import kernel
+from ecsynth.compression.kernel import Array
+from ecsynth.compression.settings import RULES
+from ecsynth.compression.terms import APPLY, BRANCH_SIZE, LAMBDA, LEAF_SIZE, Definition, Terms
+
+WORK_BETWEEN_POLLS = 2e6
+
+
+class Member(NamedTuple):
+    """A program of the corpus. One owner's members come together, and so do one pool's.
+
+    Savings in a pool simply add up, so its members share their sites. An owner's pools are
+    alternatives: each has a `share` of its probability. `scale` multiplies what is saved.
+    """
+
+    root: int
+    owner: int
+    pool: int = 0
+    share: float = 1.0
+    scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a program pays for a leaf (`leaves`, or else `leaf`) and for an application or a
+    lambda, and what the library pays for a leaf. The defaults are Stitch's measure of size."""
+
+    leaf: float = LEAF_SIZE
+    branch: float = BRANCH_SIZE
+    library_leaf: float = LEAF_SIZE
+    leaves: Mapping[int, float] = field(default_factory=dict)
+
+
+class Pattern(NamedTuple):
+    """`functions` are the parameters whose arguments may mention the pattern's bound variables."""
+
+    utility: float
+    definition: Definition
+    functions: frozenset[int]
+
+
+@dataclass
+class Finder:
+    """Finds the patterns of greatest utility: what their uses save, less their own price.
+
+    A pattern occurs under two owners or more. None of its parameters is constant or the twin of
+    another. If `typed`, programs are eta-long, so a pattern is a call and so is each argument.
+    """
+
+    terms: Terms
+    arity: int
+    typed: bool = False
+    higher_order: bool = False
+    off: frozenset[str] = frozenset()
+    stop: Callable[[], bool] = bool
+    work: float = 0.0
+    """Matches looked at so far, by all searches."""
+
+    def __post_init__(self) -> None:
+        self._table = np.zeros(0, kernel.TERM)
+
+    def best(
+        self, members: Sequence[Member], costs: Costs, count: int, limit: float = np.inf
+    ) -> list[Pattern]:
+        """Up to `count` patterns of positive utility, best first. A search that reaches the
+        `limit` of work, or is stopped, gives the best that it has seen."""
+        search, live = self._prepare(members, costs, count)
+        control, status = search.control[0], kernel.PAUSED
+        while status != kernel.DONE and control["work"] < limit and not self.stop():
+            status = kernel.advance(search, min(control["work"] + WORK_BETWEEN_POLLS, limit))
+            if status == kernel.FULL:
+                search = search._replace(rows=_doubled(search.rows), frames=_doubled(search.frames))
+        self.work += control["work"]
+        ranked = np.argsort(-search.utilities, kind="stable")
+        return [
+            self._decode(float(search.utilities[k]), search.found[k], live)
+            for k in ranked
+            if search.utilities[k] > 0
+        ]
+
+    def _prepare(
+        self, members: Sequence[Member], costs: Costs, count: int
+    ) -> tuple[kernel.Search, Array]:
+        table = self._extend_table()
+        listed = np.array(
+            [(m.share, m.scale, m.root, m.owner, m.pool) for m in members], kernel.MEMBER
+        )
+        lengths = [self.terms.length[member.root] for member in members]
+        longest = max(lengths, default=0) + 2
+        scratch = np.zeros(max(3 * longest, sum(lengths)), np.int32)
+        sites = np.empty(sum(lengths), kernel.SITE)
+        latest = np.full(len(table), kernel.NONE, np.int32)
+        sites = sites[: kernel.find_sites(table, listed, latest, scratch, sites)]
+        live = np.flatnonzero(latest != kernel.NONE)
+        latest[live] = np.arange(len(live))
+        sites["node"], listed["root"] = latest[sites["node"]], latest[listed["root"]]
+        nodes = _nodes(table, live, latest, costs)
+        rows = _first_rows(nodes, sites, self.typed)
+        search = kernel.Search(
+            control=self._control(costs, len(rows)),
+            nodes=nodes,
+            members=listed,
+            sites=sites,
+            frames=np.zeros(16 * len(rows) + 16, kernel.FRAME),  # no frame is without a row
+            rows=np.zeros(16 * len(rows) + 16, kernel.ROW),
+            path=np.zeros(longest, np.int32),
+            scratch=scratch,
+            utilities=np.zeros(count),
+            found=np.zeros((count, longest), np.int32),
+        )
+        search.rows[: len(rows)] = rows
+        root = search.frames[0]
+        root["end"], root["top"], root["price"] = len(rows), len(rows), costs.library_leaf
+        return search, live
+
+    def _control(self, costs: Costs, rows: int) -> Array:
+        control = np.zeros(1, kernel.CONTROL)
+        control["arity"], control["frames"] = self.arity, rows > 0
+        control["typed"], control["higher_order"] = self.typed, self.higher_order
+        control["leaf"], control["branch"] = costs.library_leaf, costs.branch
+        for rule in RULES:
+            control[rule] = rule not in self.off
+        return control
+
+    def _extend_table(self) -> Array:
+        terms, known = self.terms, len(self._table)
+        new = [
+            (
+                *node,
+                (free & -free).bit_length() - 1 if free else kernel.CLOSED,
+                free.bit_length(),
+                wanting,
+            )
+            for node, free, wanting in zip(
+                terms.nodes[known:], terms.free[known:], terms.wanting[known:], strict=True
+            )
+        ]
+        self._table = _joined(self._table, np.array(new, kernel.TERM))
+        return self._table
+
+    def _decode(self, utility: float, tokens: Array, live: Array) -> Pattern:
+        """Parameters are numbered from the right, as the search met them: the first is `$0`."""
+        terms = self.terms
+        pending: Iterator[int] = iter(tokens.tolist())
+        arity, functions = 0, set()
+
+        def read(depth: int) -> int:
+            nonlocal arity
+            token = next(pending)
+            if token >= 0:
+                return int(live[token])
+            if token == kernel.LAMBDA_TOKEN:
+                return terms.abstract(read(depth + 1))
+            if token == kernel.APPLY_TOKEN:
+                argument = read(depth)
+                return terms.apply(read(depth), argument)
+            parameter = kernel.PARAMETER_TOKEN - token
+            if token == kernel.FUNCTION_TOKEN:
+                functions.add(parameter := arity)
+            arity = max(arity, parameter + 1)
+            return terms.index(depth + parameter)
+
+        body = read(0)
+        return Pattern(utility, Definition(arity, body), frozenset(functions))
+
+
+def compile_kernel(announce: Callable[[], object]) -> None:
+    """Load the kernel from numba's cache, or call `announce` and compile it."""
+    with announcing(announce):
+        Finder(Terms(), arity=0).best([], Costs(), 1)
+
+
+def _joined(first: Array, second: Array) -> Array:
+    """As bytes, which numpy copies many times faster than records."""
+    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(first.dtype)
+
+
+def _doubled(array: Array) -> Array:
+    return _joined(array, array)
+
+
+def _nodes(table: Array, live: Array, renumbered: Array, costs: Costs) -> Array:
+    nodes = np.zeros(len(live), kernel.NODE)
+    for name in kernel.TERM.names or ():
+        nodes[name] = table[name][live]
+    nodes["row"], nodes["key"], nodes["call"] = kernel.NONE, np.arange(len(live)), costs.leaf
+    for kind, parts in (APPLY, ("left", "right")), (LAMBDA, ("left",)):
+        chosen = np.flatnonzero(nodes["kind"] == kind)
+        nodes["key"][chosen] = chosen[:1]  # all of one kind are sorted under the first
+        for part in parts:
+            nodes[part][chosen] = renumbered[nodes[part][chosen]]
+    leaves = np.flatnonzero(nodes["kind"] > LAMBDA)
+    prices = [costs.leaves.get(leaf, costs.leaf) for leaf in live[leaves].tolist()]
+    nodes["cost"][leaves] = nodes["call"][leaves] = prices
+    kernel.add_costs(nodes, float(costs.branch))
+    return nodes
+
+
+def _first_rows(nodes: Array, sites: Array, typed: bool) -> Array:
+    """The matches of the pattern that is only a hole."""
+    whole = (nodes["kind"] <= (APPLY if typed else LAMBDA)) & (nodes["wanting"] == 0)
+    chosen = np.flatnonzero(whole[sites["node"]])
+    rows: Any = np.zeros(len(chosen), kernel.ROW)
+    rows["site"], rows["hole"] = chosen, sites["node"][chosen]
+    rows["rest"] = rows["argument"] = kernel.NONE
+    rows["ceiling"] = (nodes["cost"] - nodes["call"])[rows["hole"]]
+    return rows

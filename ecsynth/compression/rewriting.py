@@ -1,0 +1,178 @@
+"""Folding terms into calls of inventions, and unfolding them again."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ecsynth.compression.terms import (
+    APPLY,
+    BRANCH_SIZE,
+    INDEX,
+    LAMBDA,
+    LEAF_SIZE,
+    Definition,
+    Terms,
+)
+
+NO_MATCH = -1
+
+
+class Matcher:
+    """Finds the arguments with which a definition reduces to a term.
+
+    If `typed`, a parameter that the body applies is a function. Its argument is the term found
+    there, with a new variable wherever that has one of the things to which the body applies it:
+    `(f (car $0))` matches `(+ (car $0) 1)` with `(lambda (+ $0 1))` for `f`.
+    """
+
+    def __init__(self, terms: Terms, definition: Definition, typed: bool) -> None:
+        self.terms = terms
+        self.arity, self.body = definition
+        self.typed = typed
+        self._uses: dict[tuple[int, int], tuple[int, list[int]] | None] = {}
+
+    def arguments(self, term: int) -> list[int] | None:
+        found = [NO_MATCH] * self.arity
+        return found if self._match(self.body, term, 0, found) and NO_MATCH not in found else None
+
+    def _match(self, pattern: int, term: int, depth: int, found: list[int]) -> bool:
+        terms = self.terms
+        if not terms.free[pattern] >> depth:
+            return pattern == term
+        kind, left, right = terms.nodes[pattern]
+        if kind == INDEX:
+            return self._bind(left - depth, (), term, depth, found)
+        if self.typed and kind == APPLY and (use := self._use(pattern, depth)):
+            return self._bind(*use, term, depth, found)
+        other, function, argument = terms.nodes[term]
+        if other != kind:
+            return False
+        if kind == LAMBDA:
+            return self._match(left, function, depth + 1, found)
+        if terms.free[right] >> depth:  # what is fixed is compared first
+            return self._match(left, function, depth, found) and self._match(
+                right, argument, depth, found
+            )
+        return right == argument and self._match(left, function, depth, found)
+
+    def _use(self, pattern: int, depth: int) -> tuple[int, list[int]] | None:
+        """The parameter that this part of the body applies, if any, and to what."""
+        if (pattern, depth) not in self._uses:
+            head, operands = self.terms.spine(pattern)
+            kind, index, _ = self.terms.nodes[head]
+            self._uses[pattern, depth] = None
+            if kind == INDEX and index >= depth:
+                short = [self.terms.eta_short(operand) for operand in operands]
+                usable = [NO_MATCH if self.terms.free[t] >> depth else t for t in short]
+                self._uses[pattern, depth] = index - depth, usable
+        return self._uses[pattern, depth]
+
+    def _bind(
+        self, parameter: int, operands: Sequence[int], term: int, depth: int, found: list[int]
+    ) -> bool:
+        argument = as_function(self.terms, term, depth, operands)
+        if argument == NO_MATCH or found[-1 - parameter] not in (NO_MATCH, argument):
+            return False
+        found[-1 - parameter] = argument
+        return not self.terms.wanting[term]
+
+
+def as_function(terms: Terms, term: int, depth: int, operands: Sequence[int]) -> int:
+    """The function, outside `depth` lambdas, that gives `term` when applied to `operands` inside
+    them. There is none if the term mentions their variables other than through the operands."""
+    count, bound = len(operands), (1 << depth) - 1
+
+    def visit(term: int, inner: int) -> int:
+        if not terms.free[term] >> inner:
+            return term
+        for i, operand in enumerate(operands):
+            if operand != NO_MATCH and terms.shift(operand, inner) == term:
+                return terms.index(inner + count - 1 - i)
+        kind, left, right = terms.nodes[term]
+        if kind == INDEX:
+            return NO_MATCH if left < inner + depth else terms.index(left - depth + count)
+        if (first := visit(left, inner + (kind == LAMBDA))) == NO_MATCH:
+            return NO_MATCH
+        if kind == LAMBDA:
+            return terms.abstract(first)
+        second = visit(right, inner)
+        return NO_MATCH if second == NO_MATCH else terms.apply(first, second)
+
+    if not operands:
+        return NO_MATCH if terms.free[term] & bound else terms.shift(term, -depth)
+    body = visit(term, 0)
+    return NO_MATCH if body == NO_MATCH else terms.abstract(body, count)
+
+
+class Folder:
+    """Gives a term its smallest form with calls of the inventions that it is told of."""
+
+    def __init__(self, terms: Terms, definitions: Mapping[int, Definition], typed: bool) -> None:
+        self.terms = terms
+        self.rules = [
+            (symbol, terms.marks[definition.body], Matcher(terms, definition, typed))
+            for symbol, definition in definitions.items()
+        ]
+        self.marks = -1
+        for _, marks, _ in self.rules:
+            self.marks &= marks
+        self.folded: dict[int, int] = {}
+
+    def fold(self, term: int) -> int:
+        terms = self.terms
+        present = terms.marks[term]
+        if present & self.marks != self.marks:
+            return term
+        if term in self.folded:
+            return self.folded[term]
+        kind, left, right = terms.nodes[term]
+        best = term
+        if kind == APPLY:
+            function, argument = self.fold(left), self.fold(right)
+            if function != left or argument != right:
+                best = terms.apply(function, argument)
+        elif kind == LAMBDA:
+            best = terms.abstract(self.fold(left))
+        for symbol, marks, matcher in self.rules:
+            if present & marks == marks and (found := matcher.arguments(term)) is not None:
+                best = self._smaller(best, term, symbol, found)
+        self.folded[term] = best
+        return best
+
+    def _smaller(self, best: int, term: int, symbol: int, found: list[int]) -> int:
+        size = self.terms.size
+        if any(size[argument] >= size[term] for argument in found):
+            return best
+        arguments = [self.fold(argument) for argument in found]
+        if LEAF_SIZE + sum([size[a] + BRANCH_SIZE for a in arguments]) < size[best]:
+            return self.terms.call(symbol, arguments)
+        return best
+
+
+class Unfolder:
+    """Replaces calls of the given inventions by their bodies, reduced if `typed`."""
+
+    def __init__(self, terms: Terms, definitions: Mapping[int, Definition], typed: bool) -> None:
+        self.terms = terms
+        self.definitions = definitions
+        self.typed = typed
+        self.marks = 0
+        for symbol in definitions:
+            self.marks |= terms.marks[symbol]
+        self.unfolded: dict[int, int] = {}
+
+    def unfold(self, term: int) -> int:
+        terms = self.terms
+        if not terms.marks[term] & self.marks:
+            return term
+        if term not in self.unfolded:
+            head, arguments = terms.spine(term)
+            arguments = [self.unfold(argument) for argument in arguments]
+            if terms.nodes[head][0] == LAMBDA:
+                head = terms.abstract(self.unfold(terms.nodes[head][1]))
+            elif head in self.definitions and len(arguments) >= self.definitions[head].arity:
+                arity, body = self.definitions[head]
+                head = terms.instantiate(self.unfold(body), arguments[:arity], self.typed)
+                arguments = arguments[arity:]
+            self.unfolded[term] = terms.call(head, arguments)
+        return self.unfolded[term]
