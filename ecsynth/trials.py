@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import random
 import reprlib
@@ -31,6 +32,7 @@ from ecsynth.model.inputs import Inputs, ground
 from ecsynth.model.task import Task
 
 OUR_FILES = os.path.dirname(__file__) + os.sep
+RAISE = dis.opmap["RAISE_VARARGS"]
 TRIALS, LIKELIHOOD_TRIALS = 16, 2
 MAX_CALLBACKS = 100
 MAX_RESULT_SIZE = 1000
@@ -192,8 +194,11 @@ def _looks_like_a_typo(trial: Trial) -> bool:
     error = trial.error
     if not isinstance(error, AttributeError | TypeError | UnboundLocalError):
         return False
-    line = traceback.extract_tb(error.__traceback__)[-1].line or ""
-    return "NoneType" not in str(error) and not line.startswith("raise ")
+    last = error.__traceback__
+    while last is not None and last.tb_next is not None:
+        last = last.tb_next
+    meant = last is not None and last.tb_frame.f_code.co_code[last.tb_lasti] == RAISE
+    return not meant and "NoneType" not in str(error)
 
 
 def _shown(arguments: list[Any]) -> str:
@@ -207,6 +212,16 @@ def _raised(trial: Trial) -> str:
 
 def _traceback(error: BaseException) -> str:
     """The traceback, with the user's frames alone."""
-    shown = traceback.TracebackException.from_exception(error)
-    shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(OUR_FILES)]
-    return "".join(shown.format(chain=False)).rstrip()
+    # Code that was pickled for a worker has lost its file's name, but its globals have not.
+    frames = [
+        (
+            frame.f_globals.get("__file__", frame.f_code.co_filename),
+            line,
+            frame.f_code.co_name,
+            None,
+        )
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    lines = traceback.format_list([frame for frame in frames if not frame[0].startswith(OUR_FILES)])
+    lines += traceback.format_exception_only(error)
+    return "".join(["Traceback (most recent call last):\n", *lines]).rstrip()

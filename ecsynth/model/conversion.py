@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import inspect
 import json
 import reprlib
+import sys
+import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from ecsynth.errors import EcsynthError
+from ecsynth.language.annotations import _Annotations
 from ecsynth.language.types import ARROW, CHAR, Constructor, Type, TypeVariable
 from ecsynth.language.values import agrees, plain
 
@@ -105,36 +110,59 @@ class Converter:
         return self.convert(key, t)
 
     def _instance(self, annotation: Any, value: Any) -> Any:
-        while isinstance(annotation, typing.NewType):
-            annotation = annotation.__supertype__
-        if isinstance(annotation, type):
-            if isinstance(value, annotation) and annotation is not int:  # True is no int here
-                return value
-            if issubclass(annotation, enum.Enum) and isinstance(value, str):
-                members = {name.lower(): m for name, m in annotation.__members__.items()}
-                return members[value.lower()] if value.lower() in members else annotation(value)
-            if dataclasses.is_dataclass(annotation) and isinstance(value, list):
-                names = [field.name for field in dataclasses.fields(annotation) if field.init]
-                value = dict(zip(names, value, strict=True))
-            if annotation in (tuple, set, frozenset):
-                value = _frozen(value)
-        return msgspec.convert(value, annotation, str_keys=True, dec_hook=self._other)
-
-    def _other(self, annotation: Any, value: Any) -> Any:
-        """Makes what msgspec does not know: arrays, and classes that have a reader."""
-        cls = typing.get_origin(annotation) or annotation
-        if isinstance(value, cls):
+        """The instance of a class or a NewType that `value` is or spells."""
+        if isinstance(annotation, typing.NewType):
+            return self._field(annotation.__supertype__, value)
+        if isinstance(value, annotation):
             return value
-        if cls.__name__ in self.readers:
-            return self.readers[cls.__name__](value)
-        if cls is np.ndarray:
+        if annotation is np.ndarray:
             return _array(value, annotation)
-        raise TypeError(f"the domain needs readers={{{cls.__name__!r}: ...}} to read one")
+        if issubclass(annotation, enum.Enum):
+            members = {name.lower(): member for name, member in annotation.__members__.items()}
+            named = isinstance(value, str) and value.lower() in members
+            return members[value.lower()] if named else annotation(value)
+        if dataclasses.is_dataclass(annotation) or hasattr(annotation, "_fields"):
+            return self._record(annotation, value)
+        if annotation in (tuple, set, frozenset) and isinstance(value, list):
+            return annotation(_frozen(value))
+        # Dates and the like. msgspec would leave on a user's class a cache that cannot be pickled.
+        if annotation.__module__ in sys.stdlib_module_names:
+            return msgspec.convert(value, annotation)
+        raise TypeError(f"the domain needs readers={{{annotation.__name__!r}: ...}} to read one")
+
+    def _record(self, cls: Any, value: Any) -> Any:
+        """A dataclass or a named tuple, from its fields in order or by name."""
+        if not isinstance(value, dict | list | tuple):
+            raise TypeError("write its fields as an object or a list")
+        signature, hints = inspect.signature(cls), typing.get_type_hints(cls)
+        given = signature.bind(**value) if isinstance(value, dict) else signature.bind(*value)
+        return cls(**{k: self._field(hints.get(k, Any), v) for k, v in given.arguments.items()})
+
+    def _field(self, annotation: Any, value: Any) -> Any:
+        """Inside a class, annotations need not be types of programs."""
+        origin = typing.get_origin(annotation) or annotation
+        if origin is np.ndarray and not isinstance(value, np.ndarray):
+            return _array(value, annotation)
+        if origin in (typing.Union, types.UnionType):
+            for option in typing.get_args(annotation):
+                with suppress(TypeError, ValueError):
+                    return self._field(option, value)
+            raise TypeError(f"{reprlib.repr(value)} is not {annotation}")
+        reader = _Annotations()
+        try:
+            t = reader.type(annotation)
+        except TypeError:
+            if origin is Any or not isinstance(origin, type) or isinstance(value, origin):
+                return value
+            raise
+        return Converter(reader.classes, self.readers).convert(value, t)
 
     @staticmethod
     def _attempt(make: Callable[[Any], Any], value: Any, t: Type) -> Any:
         try:
             return make(value)
+        except Misfit as error:
+            raise Misfit(value, t, str(error)) from None
         except Exception as error:  # readers and constructors are users' code
             raise Misfit(value, t, f"{type(error).__name__}: {error}") from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -56,11 +57,11 @@ class Domain:
 
     @property
     def tasks(self) -> list[Task]:
-        return list(self._tasks() if callable(self._tasks) else self._tasks)
+        return self._made(self._tasks)
 
     @property
     def test(self) -> list[Task]:
-        return list(self._test() if callable(self._test) else self._test)
+        return self._made(self._test)
 
     @property
     def library(self) -> Library:
@@ -88,3 +89,14 @@ class Domain:
         Raises EcsynthError, naming the task and the example, where that cannot be done.
         """
         return prepare(self, tasks)
+
+    def _made(self, tasks: Tasks) -> list[Task]:
+        try:
+            return list(tasks() if callable(tasks) else tasks)
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__} at {where.filename}, line {where.lineno}: {error}"
+            raise EcsynthError(
+                f"domain {self.name!r} could not make its tasks: "
+                f"{error if isinstance(error, EcsynthError) else cause}"
+            ) from None

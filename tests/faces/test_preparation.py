@@ -1,7 +1,7 @@
 import dataclasses
 import datetime
 import enum
-from typing import NewType
+from typing import NamedTuple, NewType
 
 import numpy as np
 import pytest
@@ -24,6 +24,17 @@ Word, Line = NewType("Word", str), NewType("Line", str)
 class Point:
     x: int
     y: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Tree:
+    at: Point
+    rest: "Tree | None" = None
+
+
+class Pair(NamedTuple):
+    left: float
+    right: tuple[int, ...]
 
 
 class Colour(enum.Enum):
@@ -68,6 +79,13 @@ def prepared(domain, *pairs, type=None):
         (Point, {"x": 1, "y": 2}, "Point", Point(1, 2)),
         (Point, [[1, 2]], "list(Point)", [Point(1, 2)]),
         (Point, Point(1, 2), "Point", Point(1, 2)),
+        (
+            Tree,
+            [[1, 2], {"at": [3, 4], "rest": None}],
+            "Tree",
+            Tree(Point(1, 2), Tree(Point(3, 4))),
+        ),
+        (Pair, [1, [2]], "Pair", Pair(1.0, (2,))),
         (Colour, "red", "Colour", Colour.RED),
         (Colour, 2, "Colour", Colour.GREEN),
         (datetime.date, "2024-02-29", "date", datetime.date(2024, 2, 29)),
@@ -137,7 +155,7 @@ def test_other_refusals():
         lists.prepare([Task("a", [((1,), 1), ((1, 2), 1)])])
     with pytest.raises(EcsynthError, match="fit Word and Line alike"):
         prepared(domain_of(Word, Line), ("a", "b"))
-    with pytest.raises(EcsynthError, match="missing required field `y`"):
+    with pytest.raises(EcsynthError, match="missing a required argument: 'y'"):
         prepared(domain_of(Point), ({"x": 1}, [1, 2]), type="Point -> Point")
 
 
