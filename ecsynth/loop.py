@@ -20,6 +20,7 @@ from ecsynth.search.result import Outcome, Result
 M = TypeVar("M", bound=Model)
 
 GROWTH, GROWTH_WHEN_STUCK = 1.25, 2.0
+LARGEST_SHARE = 0.25
 EXPLORATION = 0.85
 """The most that exploration takes of what is left. The rest is for compression."""
 NEGLIGIBLE = 1.0
@@ -84,7 +85,7 @@ def next_share(history: Sequence[Iteration], first: float, left: float, limit: i
     share = first
     if history:
         stuck = history[-1].solved == (history[-2].solved if len(history) > 1 else 0)
-        share = history[-1].share * (GROWTH_WHEN_STUCK if stuck else GROWTH)
+        share = min(history[-1].share * (GROWTH_WHEN_STUCK if stuck else GROWTH), LARGEST_SHARE)
         if most < share / 4:
             return 0.0
     return share if 2 * share < most else most

@@ -79,3 +79,4 @@ class Budget:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+        self.check()

@@ -8,6 +8,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
 from joblib import cpu_count
 
@@ -22,6 +23,8 @@ from ecsynth.runs.progress import Progress
 from ecsynth.runs.settings import Settings, require_whole
 from ecsynth.runs.unit import Finding, Trial, Unit
 from ecsynth.search.result import Outcome, Result
+
+T = TypeVar("T")
 
 SHORTEST = 0.3
 """Seconds. No search is started for less."""
@@ -40,15 +43,17 @@ class Runner:
 
     def check(
         self,
-        check: Callable[[Domain, Sequence[Task]], object],
+        check: Callable[[Domain, Sequence[Task]], T],
         domain: Domain,
         tasks: Sequence[Task],
-    ) -> None:
+    ) -> T:
+        """Call `check` in a worker, while the others that the tasks will need start up."""
         self.pool.start(len(tasks) if self.budget.timed else fixed_count(len(tasks)))
-        self.pool.submit(Trial(domain, tasks, check))
+        job = self.pool.submit(Trial(domain, tasks, check))
         while self.pool.busy:
             self.pool.poll()
             self.budget.check()
+        return cast(T, job.report.answer)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
 from ecsynth.runs import store
+from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.exploration import Exploration, Runner, combined
 from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some
 from ecsynth.search.result import Outcome, Result
@@ -68,8 +69,9 @@ class Learning:
         if not record.learned:
             self._learn()
         if not record.tested and self._test.tasks:
+            amount = max(self._budget.left, TEST_SHARE * self._budget.total)
             try:
-                self._test.explore(record.state.model, self._budget.left, "test")
+                self._test.explore(record.state.model, amount, "test")
                 record.tested = True
             finally:
                 record.test = tuple(self._test.results.values())
@@ -117,14 +119,16 @@ class Learning:
     def _learn(self) -> None:
         record = self.record
         self._save()
+        if record.settings.compression:
+            announce = functools.partial(self._runner.progress.compiling, "compression")
+            load_kernel("compression", compression.compile_kernel, announce)
+            self._budget.resume()
         states = iterate(
             record.state,
             allot=self._allot,
             explore=self._explore,
             compress=self._compress,
-            objective=lambda library, solutions: compression.objective(
-                library, solutions, compression.Settings()
-            ),
+            objective=compression.objective,
         )
         try:
             for state in states:

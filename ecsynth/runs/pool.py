@@ -151,8 +151,7 @@ class Pool:
             case Crash(traceback):
                 raise RuntimeError(f"a worker process failed:\n{traceback}")
             case _ if message == COMPILING:
-                self._budget.pause()
-                self._progress.warn("Compiling the search kernel. This happens once.")
+                self._progress.compiling("search")
             case _ if message == STARTED:
                 self._budget.resume()
                 job.started = True

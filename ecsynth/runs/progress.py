@@ -40,5 +40,10 @@ class Progress:
             self._warned.add(topic or line)
             tqdm.write(line, file=sys.stderr)
 
+    def compiling(self, kernel: str) -> None:
+        """Say so, and stop the clock until the budget is resumed."""
+        self._budget.pause()
+        self.warn(f"Compiling the {kernel} kernel. This happens once.")
+
     def close(self) -> None:
         self._bar.close()

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ecsynth.language.program import Program
 from ecsynth.model.domain import Domain
@@ -54,6 +54,8 @@ class Report(NamedTuple):
     steps: int = 0
     last: bool = False
     finished: bool = False
+    answer: Any = None
+    """What a Trial's check returned."""
 
     @property
     def solved(self) -> list[str]:
@@ -111,5 +113,4 @@ class Trial:
     check: Callable[[Domain, Sequence[Task]], object]
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
-        self.check(self.domain, self.tasks)
-        yield Report({}, last=True)
+        yield Report({}, last=True, answer=self.check(self.domain, self.tasks))

@@ -7,16 +7,15 @@ import os
 import pickle
 import queue
 import resource
-import tempfile
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import NamedTuple
 
 from ecsynth.errors import EcsynthError
+from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.unit import Report, Trial, Unit
 from ecsynth.runs.watchdog import INTERPRETER_MEMORY, TICK, Fault, Watchdog
 
@@ -83,27 +82,13 @@ def _carry_out(order: Order, watchdog: Watchdog, send: Callable[[object], None])
     except Exception as error:
         raise EcsynthError(f"a worker process cannot rebuild the domain: {error!r}") from None
     if isinstance(work, Unit):
-        _load_kernel(send)
+        from ecsynth.search.engine import compile_kernel
+
+        load_kernel("search", compile_kernel, lambda: send(COMPILING))
     send(STARTED)
     with watchdog.guarding(work.domain, work.tasks):
         for report in work.run(watchdog.proceed):
             send(report)
-
-
-def _load_kernel(send: Callable[[object], None]) -> None:
-    """Of the processes that need to compile, one does, and the others then find its cache."""
-    from ecsynth.search.engine import compile_kernel
-
-    with ExitStack() as stack:
-
-        def wait_for_turn() -> None:
-            from filelock import FileLock
-
-            send(COMPILING)
-            path = Path(tempfile.gettempdir(), f"ecsynth-{os.getuid()}-compile.lock")
-            stack.enter_context(FileLock(path))
-
-        compile_kernel(wait_for_turn)
 
 
 def _limit_memory(limit: int) -> None:
