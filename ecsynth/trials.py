@@ -8,7 +8,8 @@ import random
 import reprlib
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence, Sized
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from ecsynth.language.annotations import SCALARS
@@ -143,7 +144,7 @@ class Trials:
 
     def _run(self, call: Callable[..., Any], arguments: list[Any]) -> Trial:
         self.callbacks = 0
-        copies = [private(argument) for argument in arguments]
+        copies = [_warmed(private(argument)) for argument in arguments]
         before, result, error = list(map(_key, copies)), None, None
         try:
             result = plain(call(*copies))
@@ -177,6 +178,15 @@ def _key(value: Any) -> Hashable:
         return None if callable(key) and not isinstance(key, type) else key
 
     return blind(identity(value))
+
+
+def _warmed(value: Any) -> Any:
+    """The value with its cached properties filled in, so that reading one is no change."""
+    for name, member in vars(type(value)).items():
+        if isinstance(member, cached_property):
+            with suppress(Exception):
+                getattr(value, name)
+    return value
 
 
 def _is_collection(value: Any) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import importlib.metadata
 import re
 import sys
@@ -11,11 +10,9 @@ import types
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NewType
-
-import cloudpickle
 
 from ecsynth.errors import EcsynthError
+from ecsynth.files.pickling import send_by_value
 from ecsynth.files.reading import PathLike
 from ecsynth.model.domain import Domain
 
@@ -61,24 +58,8 @@ def _run(path: Path) -> types.ModuleType:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     for name in {module.__name__, *sys.modules.keys() - earlier}:
         if name == module.__name__ or (folder / f"{name}.py").is_file():
-            cloudpickle.register_pickle_by_value(sys.modules[name])
+            send_by_value(sys.modules[name])
     return module
-
-
-def _reduce_cached(function: Any) -> Any:
-    by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    if function.__module__ not in by_value and "<locals>" not in function.__qualname__:
-        return function.__reduce__()
-    return _cached, (function.__wrapped__, function.cache_parameters())
-
-
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
-
-
-# These two pickle themselves by name, which a worker that cannot import their module cannot follow.
-cloudpickle.Pickler.dispatch_table[NewType] = lambda t: (NewType, (t.__name__, t.__supertype__))
-cloudpickle.Pickler.dispatch_table[type(functools.cache(len))] = _reduce_cached
 
 
 @contextmanager

@@ -58,6 +58,8 @@ class Converter:
             converted = self.convert(value, t)
         except Misfit:
             return False
+        if converted is not value and isinstance(value, kind := type(converted)):
+            value = kind(value) if kind in (list, tuple, dict) else value  # a Counter is a dict
         return converted is value or agrees(value, converted)
 
     def convert(self, value: Any, t: Type) -> Any:

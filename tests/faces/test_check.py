@@ -1,7 +1,9 @@
 # ruff: noqa: F821
 import random
 import re
+from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 from typing import NewType, TypeVar
 
 import numpy as np
@@ -112,8 +114,27 @@ def mean(grid: np.ndarray) -> float:
     return grid.mean()
 
 
+def tally(items: list[A]) -> dict[A, int]:
+    return Counter(items)
+
+
+class Square:
+    def __init__(self, side):
+        self.side = side
+
+    @cached_property
+    def area(self):
+        return self.side**2
+
+
+def area(square: Square) -> int:
+    return square.area
+
+
 def domain_of(*functions):
-    return Domain("d", primitives=functions, probes={"ndarray": [np.array([1, 2, 3])]})
+    return Domain(
+        "d", primitives=functions, probes={"ndarray": [np.array([1, 2, 3])], "Square": [Square(2)]}
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,7 +159,23 @@ def test_faulty_primitives_are_refused(function, message):
 
 
 @pytest.mark.parametrize(
-    "function", [divide, rare, year, last, picky, size, calculate, forever, fix, adder, whole, mean]
+    "function",
+    [
+        divide,
+        rare,
+        year,
+        last,
+        picky,
+        size,
+        calculate,
+        forever,
+        fix,
+        adder,
+        whole,
+        mean,
+        tally,
+        area,
+    ],
 )
 def test_partial_and_unusual_primitives_pass(function):
     assert preflight(domain_of(function), []) is None

@@ -155,6 +155,10 @@ class Side(enum.Enum):
 class Box:
     width: Metres
 
+    @functools.cached_property
+    def across(self):
+        return self.width
+
 @functools.cache
 def fib(n: int) -> int:
     return n if n < 2 else fib(n - 1) + fib(n - 2)
@@ -163,7 +167,7 @@ def box(n: int) -> Box:
     return Box(Metres(triple(n) + OFFSET))
 
 def width(box: Box, side: Side) -> Metres:
-    return box.width
+    return box.across
 
 domain = Domain("boxes", primitives=[fib, box, width], constants={"left": Side.LEFT})
 """
