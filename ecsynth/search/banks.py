@@ -1,0 +1,200 @@
+"""Banks: for each scope and type, one term for each behaviour on some probe rows.
+
+The kernel grows them. This module says what they are grown from: productions and probes.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ecsynth.language.types import Constructor, Type, split
+from ecsynth.model.inputs import Inputs
+from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, UNDEFINED
+from ecsynth.search.machine.machine import Machine, Row, Scan
+from ecsynth.search.operations import Operation, Operations, Scope
+from ecsynth.search.sketch import Hole
+from ecsynth.search.tune import T
+
+LEVELS_PER_NAT = 2
+PROBES = T("PROBES", 32)
+
+LAMBDA_NATS, NESTING_NATS = T("LAMBDA", 1.5), T("NEST", 1.5)
+"""The delay for each function argument, and for each variable of the lambdas around it: such terms
+take many times longer to evaluate, and every new scope needs banks of its own."""
+
+CONSTANTS, CONSTANT_TICKS, NATS_PER_LOG_RANK = T("CONSTANTS", 24), 100_000, T("RANK", 2.0)
+"""Closed terms have few distinct values, so the first of these are leaves of every bank, at a cost
+that grows with the logarithm of their rank and not with their size."""
+
+OPEN_TICKS, PRODUCTION_TICKS = 3000, 250
+
+
+def level(nats: float) -> int:
+    return max(1, round(nats * LEVELS_PER_NAT))
+
+
+class Production(NamedTuple):
+    operator: int
+    level: int
+    nats: float
+    banks: Sequence[int] = ()
+
+
+class Probes(NamedTuple):
+    matrix: int
+    height: int
+
+
+class Banks:
+    """`anchors` gives the probe rows of some scopes. Other variables take sample values."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        operations: Operations,
+        inputs: Inputs,
+        anchors: Mapping[Scope, Sequence[Row]],
+        seed: int,
+        constants: Constants | None = None,
+    ) -> None:
+        self.machine = machine
+        self.operations = operations
+        self.anchors = anchors
+        self._inputs = inputs
+        self._random = random.Random(seed)
+        self._constants = constants
+        self._numbers: dict[tuple[Scope, Type], int] = {}
+        self._probes = functools.cache(self._make_probes)
+        self._samples = functools.cache(self._draw_samples)
+
+    def anchored(self, scope: Scope, rows: Sequence[Row]) -> Banks:
+        """New banks that tell terms apart on exactly these rows."""
+        seed = self._random.getrandbits(32)
+        return Banks(
+            self.machine, self.operations, self._inputs, {scope: rows}, seed, self._constants
+        )
+
+    def of(self, scope: Scope, t: Type) -> int:
+        """The number of a bank; for a function type, that of its bodies. It is empty and costs
+        next to nothing until a scan needs its terms."""
+        if (number := self._numbers.get((scope, t))) is None:
+            parameters, result = split(t)
+            if parameters:
+                number = self.of((*parameters[::-1], *scope), result)
+            else:
+                number = self.machine.tables.allocate("banks")
+                self.machine.openers[number] = functools.partial(self._open, number, scope, t)
+                self.machine.held += 600
+                record = self.machine.tables.banks[number]
+                record["least"] = record["complete"] = 1
+            self._numbers[scope, t] = number
+        return number
+
+    def _open(self, number: int, scope: Scope, t: Type) -> None:
+        tables, probes = self.machine.tables, self._probes(scope)
+        productions = self._productions(scope, t) if probes.height else []
+        first = tables.allocate("productions", len(productions))
+        for at, p in enumerate(productions, first):
+            banks = [*p.banks, *[0] * (MAX_ARITY - len(p.banks))]
+            tables.productions[at] = p.nats, banks, p.operator, p.level, len(p.banks)
+        record = tables.banks[number]
+        record["opened"], record["cursor"] = True, tables.allocate("cursors")
+        record["probes"], record["rows"], record["width"] = *probes, len(scope)
+        record["first_production"] = record["production"] = first
+        record["last_production"] = first + len(productions)
+        least = min([p.level for p in productions], default=MAX_LEVEL)
+        record["least"] = record["complete"] = min(least, MAX_LEVEL)
+        self.machine.charge(OPEN_TICKS + PRODUCTION_TICKS * len(productions))
+
+    def _productions(self, scope: Scope, t: Type) -> list[Production]:
+        nesting = NESTING_NATS * (len(scope) - len(self._anchor(scope)))
+        productions = []
+        for o in self._operations(scope, t):
+            lambdas = o.lambdas
+            functions = sum(count > 0 for count in lambdas)
+            delay = o.delay + (LAMBDA_NATS * functions + nesting if functions else 0)
+            banks = [self.of(scope, parameter) for parameter in o.parameters]
+            operator = self.machine.terms.operator(o.head, lambdas)
+            productions.append(Production(operator, level(delay), o.nats, banks))
+        return productions + (self._constants.leaves(t) if self._constants else [])
+
+    def _operations(self, scope: Scope, t: Type) -> list[Operation]:
+        return self.operations.at(t, scope)
+
+    def _anchor(self, scope: Scope) -> Scope:
+        """The longest outer part of a scope that has rows of its own."""
+        outer = (scope[i:] for i in range(len(scope)))
+        return next((part for part in outer if part in self.anchors), ())
+
+    def _draw_samples(self, t: Type) -> list[int]:
+        numbers = map(self.machine.values.intern, self._inputs.draw(t, PROBES))
+        return [number for number in numbers if number != UNDEFINED]
+
+    def _make_probes(self, scope: Scope) -> Probes:
+        outer = self._anchor(scope)
+        rows = list(self.anchors.get(outer, [()]))
+        if outer != scope:
+            rows = [rows[i % len(rows)] for i in range(max(PROBES, len(rows)))]
+        for inner in reversed(range(len(scope) - len(outer))):
+            rows = self._extended(rows, scope[inner], scope[inner + 1 :])
+        rows = list(dict.fromkeys(rows))
+        self.machine.charge(100 * len(rows) * len(scope))
+        return Probes(self.machine.matrix([v for row in rows for v in row[::-1]]), len(rows))
+
+    def _extended(self, rows: list[Row], t: Type, scope: Scope) -> list[Row]:
+        """The rows with one more variable. Bound variables often equal another variable or one of
+        its elements, which independent samples would not, so some rows are made so."""
+        samples = self._samples(t)
+        column = self._random.sample(samples, len(samples))
+        extended = []
+        for i, row in enumerate(rows if samples else []):
+            related = self._related(row, t, scope) if i % 4 == 3 else []
+            extended.append((self._random.choice(related or [column[i % len(column)]]), *row))
+        return extended
+
+    def _related(self, row: Row, t: Type, scope: Scope) -> list[int]:
+        related = [value for value, own in zip(row, scope, strict=True) if own == t]
+        for value, own in zip(row, scope, strict=True):
+            if value < 0 and isinstance(own, Constructor) and own.arguments == (t,):
+                related += self.machine.values.elements(value)[:3]
+        return related
+
+
+class Constants(Banks):
+    """The closed terms that first-order operations make without any container."""
+
+    def __init__(self, machine: Machine, operations: Operations, inputs: Inputs) -> None:
+        super().__init__(machine, operations, inputs, {}, 0)
+        self._leaves: dict[Type, list[Production]] = {}
+
+    def _operations(self, scope: Scope, t: Type) -> list[Operation]:
+        return [
+            o
+            for o in self.operations.at(t, scope)
+            if all(isinstance(p, Constructor) and not p.arguments for p in (t, *o.parameters))
+        ]
+
+    def leaves(self, t: Type) -> list[Production]:
+        if t not in self._leaves:
+            self._leaves[t] = self._find(t)
+        return self._leaves[t]
+
+    def _find(self, t: Type) -> list[Production]:
+        machine, found = self.machine, list[tuple[int, int]]()
+        scan = Scan(machine, Hole(0), [self.of((), t)], machine.rows([()]))
+        until = machine.state.ticks + CONSTANT_TICKS
+        while len(found) < CONSTANTS and not scan.finished and machine.state.ticks < until:
+            found += scan.advance(until - machine.state.ticks, CONSTANTS - len(found)).tolist()
+        cheapest = min((o.delay for o in self.operations.at(t, ())), default=0.0)
+        leaves = []
+        for rank, (term, value) in enumerate(found, 1):
+            record, program = machine.tables.terms[term], machine.terms.program(term)
+            discounted = level(cheapest + NATS_PER_LOG_RANK * math.log(rank))
+            if discounted < record["level"]:
+                operator = machine.terms.constant(program, value)
+                leaves.append(Production(operator, discounted, float(record["nats"])))
+        return leaves

@@ -1,0 +1,198 @@
+"""The engine: one search for a group of tasks, which share its banks.
+
+It is stepped from outside and knows neither the time nor its budget, so the same number of steps
+always gives the same result.
+"""
+
+from __future__ import annotations
+
+import heapq
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ecsynth.language.values import agrees, identity, size
+from ecsynth.model.analysis import inhabited
+from ecsynth.model.domain import Domain
+from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
+from ecsynth.model.inputs import Inputs
+from ecsynth.model.protocol import Model
+from ecsynth.model.task import Task
+from ecsynth.search.banks import PROBES, Banks, Constants
+from ecsynth.search.examples import ExamplePursuit
+from ecsynth.search.kernel.entry import compile_kernel
+from ecsynth.search.laws.bench import Bench
+from ecsynth.search.laws.laws import Lawbook
+from ecsynth.search.likelihoods import LikelihoodPursuit
+from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory, Row
+from ecsynth.search.operations import Operations, Scope
+from ecsynth.search.pursuit import Pursuit
+from ecsynth.search.result import Outcome, Result
+from ecsynth.search.rules import RULES
+from ecsynth.search.tune import T
+from ecsynth.search.workshop import Workshop
+
+__all__ = ["Search", "compile_kernel"]
+
+TICKS_PER_STEP = 500
+TURN = 100_000
+"""The ticks that a task gets at a time."""
+
+SHORTENING_SHARE = T("SHORT", 0.35)
+"""The part of the effort that goes to shortening solutions, while other tasks have none."""
+
+PATIENCE = 20_000_000
+"""Once every task is solved, each goes on until this long after its best program was found, or
+for three times as long as that took."""
+
+INTERPRETER_BYTES, MIN_BYTES = 300 << 20, 32 << 20
+FIRST_BYTES = 600 << 20
+
+
+class Search:
+    """`known` frontiers are kept, and only better programs are sought. `off` names rules."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        model: Model,
+        tasks: Sequence[Task],
+        *,
+        frontier_size: int = DEFAULT_SIZE,
+        seed: int = 0,
+        memory: int = 2**31,
+        known: Iterable[Frontier] = (),
+        off: frozenset[str] = frozenset(),
+    ) -> None:
+        self._model, self._tasks = model, tasks
+        self._budget = max(memory - INTERPRETER_BYTES, MIN_BYTES)
+        self._random = random.Random(seed)
+        self._rules = [rule for rule in RULES if rule.name not in off and "rules" not in off]
+        self._inputs = Inputs(domain, tasks, seed)
+        self._lawbook = Lawbook(Operations(model), Bench(self._inputs))
+        frontiers = {frontier.name: frontier for frontier in known}
+        possible = {t: inhabited(model, t) for t in {task.request for task in tasks}}
+        self._pursuits: list[Pursuit] = []
+        for task in tasks:
+            empty = Frontier(task.name, task.request, solved_at=task.solved_at)
+            frontier = frontiers.get(task.name, empty).rescored(model)
+            kind = ExamplePursuit if task.examples else LikelihoodPursuit
+            self._pursuits.append(pursuit := kind(task, model, frontier, frontier_size))
+            if not possible[task.request]:
+                pursuit.impossible = Outcome.UNINHABITED
+            elif isinstance(pursuit, LikelihoodPursuit):
+                pursuit.watch(self._inputs)
+            elif contradictory(task):
+                pursuit.impossible = Outcome.CONTRADICTORY
+        self.solved = {p.task.name for p in self._pursuits if p.frontier.solved}
+        self._generation = 0
+        self._earlier_ticks = 0
+        self._machine: Machine | None = None
+        self._spent = {False: 0.0, True: 0.0}
+        self._queues: dict[bool, list[tuple[int, int]]] = {False: [], True: []}
+
+    @property
+    def steps(self) -> int:
+        ticks = self._earlier_ticks + (self._machine.state.ticks if self._machine else 0)
+        return int(ticks // TICKS_PER_STEP)
+
+    def results(self) -> list[Result]:
+        return [pursuit.result() for pursuit in self._pursuits]
+
+    def advance(self) -> bool:
+        """Work for a few milliseconds. False when nothing is left to gain."""
+        try:
+            if self._machine is None:
+                self._begin()
+            return self._turn()
+        except OutOfMemory:
+            assert self._machine is not None
+            self._earlier_ticks += self._machine.state.ticks
+            self._machine = None
+            return True
+
+    def _begin(self) -> None:
+        """Start on a new machine."""
+        pursuits = [p for p in self._pursuits if p.open]
+        machine = self._machine = Machine(self._budget, _limits(self._tasks, self._generation))
+        operations = Operations(self._model)
+        constants = Constants(machine, operations, self._inputs)
+        seed = self._random.getrandbits(32)
+        banks = Banks(machine, operations, self._inputs, self._anchors(pursuits), seed, constants)
+        workshop = Workshop(banks, self._lawbook, self._rules)
+        self._queues = {False: [], True: []}
+        for number, pursuit in enumerate(self._pursuits):
+            if pursuit.open:
+                pursuit.start(workshop)
+                self._enqueue(number)
+        self._generation += 1
+
+    def _anchors(self, pursuits: list[Pursuit]) -> dict[Scope, list[Row]]:
+        """For each list of input types, some of the tasks' own inputs, from small to large."""
+        assert self._machine is not None
+        values = self._machine.values
+        seen: dict[Scope, dict[Row, None]] = defaultdict(dict)
+        for pursuit in pursuits:
+            seen[pursuit.scope].update(dict.fromkeys(pursuit.rows(self._machine)))
+        anchors = {}
+        for scope, distinct in seen.items():
+            rows = [row for row in distinct if all(row)]
+            self._random.shuffle(rows)
+            rows.sort(key=lambda row: size([values.value(v) for v in row], 10_000))
+            count = min(len(rows), PROBES)
+            anchors[scope] = [rows[i * (len(rows) - 1) // max(count - 1, 1)] for i in range(count)]
+        return {scope: rows for scope, rows in anchors.items() if rows}
+
+    def _enqueue(self, number: int) -> None:
+        pursuit = self._pursuits[number]
+        if pursuit.frontier.solved:
+            self.solved.add(pursuit.task.name)
+        if pursuit.open:
+            heapq.heappush(self._queues[pursuit.frontier.solved], (pursuit.spent, number))
+
+    def _turn(self) -> bool:
+        assert self._machine is not None
+        unsolved, solved = self._queues[False], self._queues[True]
+        while not unsolved and solved and _satisfied(self._pursuits[solved[0][1]]):
+            heapq.heappop(solved)
+        if not unsolved and not solved:
+            return False
+        behind = self._spent[True] < SHORTENING_SHARE * sum(self._spent.values())
+        shortening = bool(solved) and (behind or not unsolved)
+        _, number = heapq.heappop(self._queues[shortening])
+        pursuit, state = self._pursuits[number], self._machine.state
+        start, spent = state.ticks, pursuit.spent
+        while pursuit.open and state.ticks < start + TURN:
+            pursuit.tree.agenda.advance()
+            pursuit.spent = spent + state.ticks - start
+        self._spent[shortening] += state.ticks - start
+        self._enqueue(number)
+        self._machine.check_memory()
+        self._machine.tables.make_room()
+        return True
+
+
+def _satisfied(pursuit: Pursuit) -> bool:
+    return pursuit.spent > pursuit.improved_at + max(PATIENCE, 3 * pursuit.improved_at)
+
+
+def contradictory(task: Task) -> bool:
+    """Whether two examples have the same inputs and different outputs."""
+    outputs: dict[Any, Any] = {}
+    return not all(agrees(o, outputs.setdefault(identity(i), o)) for i, o in task.examples)
+
+
+def _limits(tasks: Sequence[Task], generation: int) -> Limits:
+    """Limits somewhat above what the examples hold."""
+    length, largest = 25, 25
+    pending = [v for task in tasks for inputs, output in task.examples for v in (*inputs, output)]
+    largest = max([largest, *(size(value, 1 << 20) for value in pending)])
+    while pending:
+        value = pending.pop()
+        if type(value) is list:
+            length = max(length, len(value))
+            pending += value
+        elif type(value) is int:
+            length = max(length, min(abs(value), T("MAXINT", 50)))
+    return Limits(2 * length, 8 * max(largest, length), T("FUEL", 20) * max(largest, length))

@@ -1,0 +1,285 @@
+"""Goals: a type, rows of environments, and the value wanted on each.
+
+Rules work on a goal through three methods: `scan` fills a sketch from the banks, `reduce` hands
+its holes to smaller goals, and `offer` proposes a program. Whatever is offered is run on the rows
+first, so a rule that is wrong costs time and nothing else.
+"""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsynth.language.program import Program, apply
+from ecsynth.language.types import Type
+from ecsynth.search.agenda import Agenda
+from ecsynth.search.banks import LEVELS_PER_NAT, Banks
+from ecsynth.search.kernel.layout import UNDEFINED
+from ecsynth.search.machine.machine import Row, Rows, Scan
+from ecsynth.search.operations import Scope
+from ecsynth.search.sketch import GIVEN, Hole, fill
+from ecsynth.search.tune import T
+
+if TYPE_CHECKING:
+    from ecsynth.search.workshop import Workshop
+
+MAX_ROWS = 128
+"""A goal with more rows keeps a sample of them; its parent runs its solutions on all."""
+
+NATS_PER_HALVING = T("HALVING", 12.0)
+"""A subgoal's share halves with each this many nats that its context costs."""
+
+SLACK, KEPT = 3.0, 2
+"""A subgoal passes on its best few solutions, if they are this near the best in nats."""
+
+DELAY_ALLOWANCE = 3.0
+"""How much later than its nats, by the banks' delays, a term is still looked for."""
+
+GOAL_TICKS, GOAL_BYTES = 1500, 3000
+
+
+class Solution(NamedTuple):
+    nats: float
+    program: Program
+
+
+class Specification(NamedTuple):
+    type: Type
+    scope: Scope
+    rows: tuple[Row, ...]
+    wanted: tuple[int, ...]
+
+    @classmethod
+    def of(cls, t: Type, scope: Scope, cases: Iterable[tuple[Row, int]]) -> Specification | None:
+        """None if there are no cases, or if no function gives them."""
+        table: dict[Row, int] = {}
+        for row, value in cases:
+            if value == UNDEFINED or table.setdefault(row, value) != value:
+                return None
+        rows = tuple(table)[:: math.ceil(len(table) / MAX_ROWS) or 1]
+        return cls(t, scope, rows, tuple([table[row] for row in rows])) if rows else None
+
+
+@dataclass
+class Tree:
+    """The goals of one task."""
+
+    workshop: Workshop
+    agenda: Agenda
+    bound: float = math.inf
+    """A whole program of more nats is of no use."""
+    goals: dict[Specification, Goal] = field(default_factory=dict)
+
+    def restart(self) -> None:
+        """Drop all goals and jobs."""
+        self.goals = {}
+        self.agenda = Agenda(self.workshop.machine)
+
+
+class Hit(NamedTuple):
+    """A filling of a sketch's holes, their nats, and the sketch's value on each row."""
+
+    fillers: dict[int, Program]
+    nats: float
+    values: list[int]
+    rank: int
+
+
+class Goal:
+    """`context` is the nats of the program around the goal, and `share` its part of the effort.
+    `rules` names the rules that led here."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        specification: Specification,
+        share: float,
+        context: float = 0.0,
+        rules: tuple[str, ...] = (),
+    ) -> None:
+        self.tree, self.workshop = tree, tree.workshop
+        self.specification = specification
+        self.type, self.scope = specification.type, specification.scope
+        self.share, self.context, self.rules = share, context, rules
+        self.solutions: list[Solution] = []
+        self.listeners: list[Callable[[Solution], bool]] = []
+        self._offered: set[Program] = set()
+        tree.goals[specification] = self
+        self.workshop.machine.charge(GOAL_TICKS)
+        self.workshop.machine.held += GOAL_BYTES + 100 * len(specification.rows)
+        self.later(lambda: self.workshop.start(self), 1.0)
+
+    @functools.cached_property
+    def _cases(self) -> list[tuple[Row, int]]:
+        return self.workshop.ordered(self.specification.rows, self.specification.wanted)
+
+    @functools.cached_property
+    def rows(self) -> list[Row]:
+        return [row for row, _ in self._cases]
+
+    @functools.cached_property
+    def wanted(self) -> list[int]:
+        return [value for _, value in self._cases]
+
+    @functools.cached_property
+    def given(self) -> Rows:
+        """The rows, with the wanted values as GIVEN, on which any value will do."""
+        return self.workshop.machine.rows(self.rows, given=self.wanted)
+
+    @functools.cached_property
+    def exact(self) -> Rows:
+        return self.workshop.machine.rows(self.rows, self.wanted, self.wanted)
+
+    def matching(self, sketch: Program) -> Program:
+        """The sketch, made to give exactly the wanted value where it comes near enough."""
+        snap = self.workshop.snap(self.wanted)
+        return sketch if snap is None else apply(snap, sketch, GIVEN)
+
+    @property
+    def allowance(self) -> float:
+        """The most nats that a useful solution can have."""
+        allowance = self.tree.bound - self.context
+        if not self.rules or not self.solutions:
+            return allowance
+        last = self.solutions[-1].nats if len(self.solutions) == KEPT else math.inf
+        return min(allowance, self.solutions[0].nats + SLACK, last)
+
+    def later(self, action: Callable[[], object], share: float, ticks: int = 0) -> None:
+        """Do something when its turn comes, which is as if it took `ticks`."""
+
+        def work(_: int) -> bool:
+            if self.allowance > 0:
+                action()
+            return False
+
+        self.tree.agenda.add(work, self.share * share, ticks)
+
+    def offer(self, program: Program, nats: float) -> bool:
+        """Propose a solution. False if it is wrong, here or for the goals that this one serves."""
+        if nats > self.allowance or program in self._offered:
+            return True
+        self._offered.add(program)
+        if UNDEFINED in self.workshop.machine.run(self.matching(program), self.exact):
+            return False
+        solution = Solution(nats, program)
+        if not any([listener(solution) for listener in self.listeners]):
+            return False
+        bisect.insort(self.solutions, solution, key=lambda s: s.nats)
+        del self.solutions[KEPT:]
+        return True
+
+    def scan(
+        self,
+        sketch: Program,
+        banks: Sequence[int],
+        rows: Rows,
+        found: Callable[[NDArray[np.int32], Scan], object],
+        *,
+        nats: float,
+        share: float,
+        batch: int = 1,
+        tolerated: int = 0,
+        distinct: bool = False,
+    ) -> None:
+        """Schedule a scan of a sketch that costs `nats`, and pass its hits on `batch` at a time."""
+        machine = self.workshop.machine
+        make = functools.cache(
+            lambda: Scan(machine, sketch, banks, rows, tolerated=tolerated, distinct=distinct)
+        )
+
+        def work(ticks: int) -> bool:
+            if (allowance := self.allowance - nats) <= 0:
+                return False
+            scan = make()
+            scan.limit(allowance, (allowance + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
+            if len(hits := scan.advance(ticks, batch)):
+                found(hits, scan)
+            return not scan.finished
+
+        self.tree.agenda.add(work, self.share * share)
+
+    def each(
+        self,
+        sketch: Program,
+        banks: Sequence[int],
+        rows: Rows,
+        found: Callable[[Hit], object],
+        *,
+        nats: float,
+        share: float,
+        distinct: bool = False,
+    ) -> None:
+        """As `scan`, with each hit decoded."""
+        terms, rank = self.workshop.machine.terms, 0
+
+        def decode(hits: NDArray[np.int32], _: Scan) -> None:
+            nonlocal rank
+            for line in hits.tolist():
+                chosen, rank = line[: len(banks)], rank + 1
+                fillers = dict(enumerate(map(terms.program, chosen)))
+                found(Hit(fillers, sum(map(terms.nats, chosen)), line[len(banks) :], rank))
+
+        self.scan(sketch, banks, rows, decode, nats=nats, share=share, distinct=distinct)
+
+    def complete(self, sketch: Program, banks: Sequence[int], *, nats: float, share: float) -> None:
+        """Look for fillings that make a sketch a solution."""
+
+        def found(hit: Hit) -> None:
+            self.offer(fill(sketch, hit.fillers), nats + hit.nats)
+
+        self.each(self.matching(sketch), banks, self.exact, found, nats=nats, share=share)
+
+    def look_in(self, banks: Banks, share: float) -> None:
+        self.complete(Hole(0), [banks.of(self.scope, self.type)], nats=0.0, share=share)
+
+    def reduce(
+        self,
+        rule: str,
+        sketch: Program,
+        holes: Mapping[int, Specification | None],
+        *,
+        nats: float,
+        share: float,
+    ) -> None:
+        """Solve the holes of a sketch as goals, each once the one before it has a solution."""
+        specifications = [s for s in holes.values() if s not in (None, self.specification)]
+        if len(specifications) < len(holes) or nats >= self.allowance:
+            return
+        share *= self.share * 0.5 ** (nats / NATS_PER_HALVING)
+        best: dict[int, Solution] = {}
+
+        def pursue(place: int) -> None:
+            specification = specifications[place]
+            assert specification is not None
+            context = self.context + nats + sum(solution.nats for solution in best.values())
+            goal = self.tree.goals.get(specification)
+            if goal is None or goal.share * 4 < share:  # new, or reached by a far less likely way
+                goal = Goal(self.tree, specification, share, context, (*self.rules, rule))
+            goal.context = min(goal.context, context)
+            goal.listeners.append(functools.partial(solved, place))
+            for solution in list(goal.solutions):
+                solved(place, solution)
+
+        def solved(place: int, solution: Solution) -> bool:
+            parts = {**best, place: solution}
+            if len(parts) == len(holes):
+                fillers = {hole: parts[i].program for i, hole in enumerate(holes)}
+                if not self.offer(
+                    fill(sketch, fillers), nats + sum(p.nats for p in parts.values())
+                ):
+                    return False
+            first = place not in best
+            if first or solution.nats < best[place].nats:
+                best[place] = solution
+            if first and place + 1 < len(holes):
+                pursue(place + 1)
+            return True
+
+        pursue(0)

@@ -1,0 +1,1 @@
+"""The compiled part of the engine: it evaluates, grows and scans terms over interned ids."""

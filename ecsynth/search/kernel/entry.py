@@ -1,0 +1,70 @@
+"""Compiling or loading the kernel, and the two functions through which it is entered."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import hashlib
+from collections.abc import Callable
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numba
+from numba.core import event
+
+from ecsynth.search.kernel import evaluation, hashing, scanning
+from ecsynth.search.kernel.layout import Memory
+from ecsynth.search.kernel.native import OPTIONS, SIGNATURE
+
+PROTOTYPE = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
+"""Every call between Python and the kernel takes four words, and keeps the interpreter lock."""
+
+
+class Command(IntEnum):
+    SCAN = 0
+    PACK = 1
+    REINDEX = 2
+
+
+class Kernel(NamedTuple):
+    evaluate: Any
+    command: Any
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self, announce: Callable[[], object]) -> None:
+        self.announce = functools.cache(announce)
+
+    def on_start(self, _: Any) -> None:
+        self.announce()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def compile_kernel(announce: Callable[[], object]) -> None:
+    """Load the kernel from numba's cache, or call `announce` and compile it."""
+    with event.install_listener("numba:run_pass", _Announcer(announce)):
+        kernel()
+
+
+@functools.cache
+def kernel() -> Kernel:
+    # numba notices a change to this file only, but it keys its cache on what a closure holds.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    version = int.from_bytes(hashlib.sha256(sources).digest()[:7])
+
+    def evaluate(m: Memory, term: int, environment: int, top: int) -> int:
+        return evaluation.evaluate(m, term, environment, top) + 0 * version
+
+    def command(m: Memory, which: int, a: int, b: int) -> int:
+        if which == Command.SCAN:
+            return scanning.scan(m, a, b)
+        if which == Command.PACK:
+            return hashing.pack(m, a, b)
+        hashing.reindex(m)
+        return 0 * version
+
+    build = numba.cfunc(SIGNATURE, cache=True, **OPTIONS)
+    return Kernel(build(evaluate), build(command))

@@ -1,0 +1,88 @@
+"""Running operations on sample arguments."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence, Sized
+from typing import Any, NamedTuple
+
+from ecsynth.language.evaluation import Evaluator, Plain, Undefined
+from ecsynth.language.program import Program
+from ecsynth.language.types import Type, split
+from ecsynth.model.inputs import Inputs
+
+SAMPLES = 16
+MAX_STEPS, MAX_SIZE = 3000, 5000
+RUN_TICKS, STEP_TICKS = 300, 100
+
+FAILED = object()
+"""In place of the result of a run that has none."""
+
+
+class Sample(NamedTuple):
+    arguments: tuple[Any, ...]
+    result: Any
+
+
+class Dialogue(NamedTuple):
+    """A run with a function argument: what it was asked, what it said, and the result."""
+
+    questions: list[tuple[Any, ...]]
+    answers: list[Any]
+    result: Any
+
+
+class Bench:
+    """`ticks` counts the work done."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.ticks = 0
+        self._evaluator = functools.cache(
+            lambda program: Evaluator(program, max_steps=MAX_STEPS, semantics=Plain(MAX_SIZE))
+        )
+
+    def run(self, program: Program, *arguments: Any) -> Any:
+        evaluator = self._evaluator(program)
+        try:
+            return evaluator(*arguments)
+        except Undefined:
+            return FAILED
+        finally:
+            self.ticks += RUN_TICKS * len(arguments) + STEP_TICKS * evaluator.steps
+
+    def arguments(self, parameters: Sequence[Type]) -> list[tuple[Any, ...]]:
+        """Sample tuples. In half of them the lengths go together, as many operations need."""
+        columns = [self.inputs.draw(t, SAMPLES) for t in parameters]
+        self.ticks += 3000 * len(columns)
+        for column in columns:
+            column[::2] = sorted(column[::2], key=lambda v: len(v) if isinstance(v, Sized) else 0)
+        return list(zip(*columns, strict=False))
+
+    def samples(self, program: Program, parameters: Sequence[Type]) -> list[Sample]:
+        """Sample runs that have a result."""
+        runs = [Sample(a, self.run(program, *a)) for a in self.arguments(parameters)]
+        return [run for run in runs if run.result is not FAILED]
+
+    def dialogue(
+        self,
+        program: Program,
+        arguments: Sequence[Any],
+        position: int,
+        t: Type,
+        answer: Callable[[int], Any],
+    ) -> Dialogue:
+        """Run with a function of type `t` at `position`, whose nth answer is `answer(n)`."""
+        arity = len(split(t)[0])
+        questions: list[tuple[Any, ...]] = []
+        answers: list[Any] = []
+
+        def function(*given: Any) -> Any:
+            if len(given) < arity:
+                return lambda *more: function(*given, *more)
+            questions.append(given)
+            answers.append(answer(len(answers)))
+            return answers[-1]
+
+        result = self.run(program, *arguments[:position], function, *arguments[position + 1 :])
+        return Dialogue(questions, answers, result)

@@ -1,0 +1,78 @@
+"""Finding the arguments of an operation that can be worked out from its result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ecsynth.language.program import Abstraction, Index, Program, abstract, apply
+from ecsynth.language.types import is_arrow
+from ecsynth.language.values import agrees, identity
+from ecsynth.search.laws.bench import FAILED, Bench, Sample
+from ecsynth.search.laws.undoing import CONCATENATIONS, FROM_RESULT, FROM_RESULT_AND_OTHER, helper
+from ecsynth.search.operations import Operation, Operations
+
+MIN_RECOVERED = 5
+"""An inverse must get this many arguments back, not all alike, and at least half of them."""
+
+MAX_ORDER = 4
+
+
+class Inverse(NamedTuple):
+    """`undo` gives argument `position` from the result, and the `other` argument if it needs it."""
+
+    position: int
+    other: int | None
+    undo: Program
+
+    @property
+    def concatenation(self) -> bool:
+        return str(self.undo) in CONCATENATIONS
+
+
+def inverses(operation: Operation, operations: Operations, bench: Bench) -> list[Inverse]:
+    """At most one inverse for each argument of a first-order operation."""
+    if any(map(is_arrow, operation.parameters)):
+        return []
+    samples = bench.samples(operation.head, operation.parameters)
+    found = []
+    for position in range(len(operation.parameters)):
+        candidates = _candidates(operation, position, operations)
+        if inverse := next((c for c in candidates if _recovers(c, samples, bench)), None):
+            found.append(inverse)
+    return found
+
+
+def _candidates(operation: Operation, position: int, operations: Operations) -> Iterator[Inverse]:
+    result, wanted = operation.result, operation.parameters[position]
+    own = operations.at(wanted, ())
+    for name in FROM_RESULT:
+        yield Inverse(position, None, helper(name, (result,), wanted))
+    yield from (Inverse(position, None, o.head) for o in own if o.parameters == (result,))
+    if operation.parameters == (result,):
+        body: Program = apply(operation.head, Index(0))
+        for _ in range(2, MAX_ORDER):
+            body = apply(operation.head, body)
+            yield Inverse(position, None, Abstraction(body))
+    if len(operation.parameters) == 2:
+        other = 1 - position
+        known = result, operation.parameters[other]
+        for name in FROM_RESULT_AND_OTHER:
+            yield Inverse(position, other, helper(name, known, wanted))
+        for o in own:
+            if o.parameters == known:
+                yield Inverse(position, other, o.head)
+            if o.parameters == known[::-1]:
+                yield Inverse(position, other, abstract(apply(o.head, Index(0), Index(1)), 2))
+
+
+def _recovers(inverse: Inverse, samples: Sequence[Sample], bench: Bench) -> bool:
+    recovered, missed = [], 0
+    for arguments, result in samples:
+        known = [result] if inverse.other is None else [result, arguments[inverse.other]]
+        guess = bench.run(inverse.undo, *known)
+        if guess is not FAILED and agrees(guess, arguments[inverse.position]):
+            recovered.append(identity(guess))
+        elif (missed := missed + 1) > 3 + len(recovered):
+            return False
+    return len(recovered) >= max(MIN_RECOVERED, missed) and len(set(recovered)) > 2

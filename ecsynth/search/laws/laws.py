@@ -1,0 +1,79 @@
+"""The laws of the operations that give a type, found when they are first asked for."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ecsynth.language.program import Index, Program, abstract, apply
+from ecsynth.language.types import Type
+from ecsynth.search.laws.bench import Bench
+from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
+from ecsynth.search.laws.inverses import Inverse, inverses
+from ecsynth.search.operations import Operation, Operations
+
+
+class Laws(NamedTuple):
+    operation: Operation
+    inverses: list[Inverse]
+    conditional: Conditional | None
+    traversal: Traversal | None
+
+    @property
+    def constructs(self) -> bool:
+        """Whether the result alone determines every argument."""
+        alone = [inverse for inverse in self.inverses if inverse.other is None]
+        return len(alone) == len(self.operation.parameters)
+
+    def choose(self, test: Program, yes: Program, no: Program) -> Program:
+        """The operation, which is a conditional, on its arguments in its own order."""
+        assert self.conditional is not None
+        placed = sorted(zip(self.conditional, (test, yes, no), strict=True))
+        return self.operation.on(*(argument for _, argument in placed))
+
+
+class Lawbook:
+    def __init__(self, operations: Operations, bench: Bench) -> None:
+        self.bench = bench
+        self._operations = operations
+        self.of = functools.cache(self._find)
+
+    def _find(self, t: Type) -> list[Laws]:
+        found = [self._test(o) for o in self._operations.at(t, ()) if o.parameters]
+        if not _concatenations(found):
+            found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
+        return [laws for laws in found if laws.inverses or laws.conditional or laws.traversal]
+
+    def _test(self, o: Operation) -> Laws:
+        bench = self.bench
+        return Laws(
+            o, inverses(o, self._operations, bench), conditional(o, bench), traversal(o, bench)
+        )
+
+
+def _concatenations(found: Iterable[Laws]) -> list[Laws]:
+    return [laws for laws in found if any(inverse.concatenation for inverse in laws.inverses)]
+
+
+def _folded_constructors(found: list[Laws]) -> Iterator[Operation]:
+    """Each fold over each constructor. In a library with no concatenation, one of these is."""
+    folds = [f for f in found if f.traversal and f.traversal.accumulator is not None]
+    constructors = [c.operation for c in found if c.constructs]
+    for (fold, _, _, law), constructor in itertools.product(folds, constructors):
+        assert law is not None
+        if len(fold.parameters) != 3 or len(constructor.parameters) != 2:
+            continue
+        for order in (0, 1), (1, 0):
+            if (
+                tuple(law.parameters[i % len(law.parameters)] for i in order)
+                == constructor.parameters
+            ):
+                step = abstract(apply(constructor.head, *(Index(1 - i) for i in order)), 2)
+                arguments: list[Program] = [Index(1), Index(0)]
+                arguments.insert(law.position, step)
+                parameters = tuple(t for i, t in enumerate(fold.parameters) if i != law.position)
+                nats, delay = fold.nats + 3 * constructor.nats, fold.delay + constructor.delay
+                head = abstract(apply(fold.head, *arguments), 2)
+                yield Operation(head, parameters, fold.result, nats, delay)

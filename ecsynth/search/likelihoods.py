@@ -1,0 +1,139 @@
+"""Pursuing a task that has only a likelihood function.
+
+The function is called once for each distinct behaviour on the inputs that it has been seen to
+use, and is answered from the values that the kernel has already worked out.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsynth.language.evaluation import Evaluator, Undefined
+from ecsynth.language.program import Program
+from ecsynth.language.values import identity, private
+from ecsynth.model.inputs import Inputs
+from ecsynth.search.banks import LEVELS_PER_NAT, Banks
+from ecsynth.search.goal import DELAY_ALLOWANCE
+from ecsynth.search.kernel.layout import UNDEFINED
+from ecsynth.search.machine.machine import Machine, Row, Scan
+from ecsynth.search.pursuit import Pursuit
+from ecsynth.search.sketch import Hole
+from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS, Workshop
+
+MAX_INPUTS, BATCH, SPIES = 128, 256, 6
+CALL_TICKS, INPUT_TICKS, RUN_TICKS = 150, 50, 3000
+
+
+class LikelihoodPursuit(Pursuit):
+    def watch(self, inputs: Inputs) -> None:
+        """Learn the first inputs, by giving the likelihood functions that are constant."""
+        self._inputs: dict[Hashable, int] = {}
+        self._arguments: list[tuple[Any, ...]] = []
+        for answer in inputs.draw(self.type, SPIES) or [None]:
+
+            def spy(*arguments: Any, answer: Any = answer) -> Any:
+                if len(arguments) < len(self.scope):
+                    return functools.partial(spy, *arguments)
+                self._note(arguments)
+                return private(answer)
+
+            with contextlib.suppress(AttributeError, TypeError):  # where None had to stand in
+                self.task.score_function(spy)
+        for arguments in self._arguments:
+            for t, value in zip(self.scope[::-1], arguments, strict=False):
+                inputs.add(t, value)
+        if not self._arguments:
+            for arguments in zip(*(inputs.draw(t, 16) for t in self.scope[::-1]), strict=False):
+                self._note(arguments)
+
+    def _note(self, arguments: tuple[Any, ...]) -> None:
+        if len(self._arguments) < MAX_INPUTS and (key := _key(arguments)) not in self._inputs:
+            self._inputs[key] = len(self._arguments)
+            self._arguments.append(private(arguments))
+
+    def rows(self, machine: Machine) -> list[Row]:
+        return [tuple(map(machine.values.intern, row[::-1])) for row in self._arguments]
+
+    def start(self, workshop: Workshop) -> None:
+        super().start(workshop)
+        rows = self.rows(workshop.machine)
+        if rows:
+            self._follow(workshop.banks, rows, own=False)
+
+    def _follow(self, banks: Banks, rows: list[Row], *, own: bool) -> None:
+        """Scan a bank on the known inputs, and start again whenever more are known."""
+        machine, tree = banks.machine, self.tree
+        bank = banks.of(self.scope, self.type)
+        scan = Scan(
+            machine, Hole(0), [bank], machine.rows(rows), tolerated=len(rows), distinct=True
+        )
+
+        def work(ticks: int) -> bool:
+            scan.limit(tree.bound, (tree.bound + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
+            self._score(scan.advance(ticks // 4, BATCH))
+            if len(self._arguments) > len(rows):
+                tree.restart()
+                self._follow(tree.workshop.banks, self.rows(machine), own=False)
+                return False
+            return not scan.finished
+
+        def own_banks(_: int) -> bool:
+            self._follow(banks.anchored(self.scope, rows), rows, own=True)
+            return False
+
+        tree.agenda.add(work, OWN_BANKS_SHARE if own else 1.0)
+        if not set(rows) <= set(banks.anchors.get(self.scope, ())):
+            tree.agenda.add(own_banks, 1.0, OWN_BANKS_TICKS)
+
+    def _score(self, hits: NDArray[np.int32]) -> None:
+        machine = self.tree.workshop.machine
+        value, inputs, arity = machine.values.value, self._inputs, len(self.scope)
+        line: list[int] = []
+        calls = 0
+
+        def run(*arguments: Any) -> Any:
+            nonlocal calls
+            calls += 1
+            column = inputs.get(_key(arguments), len(line)) + 1
+            if column < len(line):
+                if line[column] == UNDEFINED:
+                    raise Undefined
+                return value(line[column])
+            if len(arguments) < arity:
+                return functools.partial(run, *arguments)
+            self._note(arguments)
+            machine.charge(RUN_TICKS)
+            return Evaluator(self._program(line[0]))(*arguments)
+
+        threshold = self._threshold()
+        for line in hits.tolist():
+            score = self.task.score_function(run)
+            if score > -math.inf and (
+                (score >= self.task.solved_at, score - machine.terms.nats(line[0])) > threshold
+            ):
+                program = self._program(line[0])
+                machine.charge(RUN_TICKS * 5)
+                self.record(program, self.task.score(program))
+                threshold = self._threshold()
+        machine.charge(CALL_TICKS * len(hits) + INPUT_TICKS * calls)
+
+    def _program(self, term: int) -> Program:
+        return self.whole(self.tree.workshop.machine.terms.program(term))
+
+    def _threshold(self) -> tuple[bool, float]:
+        """What it takes to get into the frontier."""
+        if len(self.frontier.entries) < self._size:
+            return False, -math.inf
+        worst = self.frontier.entries[-1]
+        return worst.log_likelihood >= self.task.solved_at, worst.log_joint
+
+
+def _key(arguments: tuple[Any, ...]) -> Hashable:
+    return identity(arguments[0]) if len(arguments) == 1 else identity(arguments)

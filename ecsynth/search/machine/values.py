@@ -1,0 +1,100 @@
+"""Python values and their ids."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from ecsynth.language.values import MAX_INTEGER, identity, plain, private, size
+from ecsynth.search.kernel.entry import Command
+from ecsynth.search.kernel.layout import CELL, UNDEFINED
+from ecsynth.search.machine.tables import Tables
+
+CELL_WORDS = CELL.itemsize // 4
+BYTES_PER_ATOM, BYTES_PER_PART = 200, 24
+
+
+class Values:
+    """Interns values. Lists live in the kernel, and everything else is an atom that lives here.
+
+    Whatever could be changed in place is handed out as a copy, so no primitive can corrupt it.
+    """
+
+    def __init__(self, tables: Tables, max_size: int) -> None:
+        self.atoms: list[Any] = [None]
+        self.bytes = 0
+        self.max_size = max_size
+        self.top = 0
+        """The first cell of the stack that the kernel is not using."""
+        self._tables = tables
+        self._state = tables.state
+        self._cells, self._lists, self._items = map(tables.words, ("cells", "lists", "items"))
+        self._ids: dict[Hashable, int] = {}
+        self._mutable: set[int] = set()
+        self._state.false, self._state.true = self._booleans = self._atom(False), self._atom(True)
+
+    def intern(self, value: Any) -> int:
+        """The id of a value, or UNDEFINED if it is too large."""
+        kind = type(value)
+        if kind is int or kind is str:
+            return self._ids.get(value) or self._atom(value)
+        if kind is bool:
+            return self._booleans[value]
+        if kind is not list:
+            return self._atom(plain(value))
+        if len(value) > self._state.max_length:
+            return UNDEFINED
+        return self.pack(list(map(self.intern, value)))
+
+    def pack(self, elements: list[int]) -> int:
+        """The id of the list of some ids."""
+        if UNDEFINED in elements:
+            return UNDEFINED
+        tables, cells, at = self._tables, self._cells, self.top * CELL_WORDS
+        for element in elements:
+            cells[at] = element
+            at += CELL_WORDS
+        self._state.ticks += 40 + 5 * len(elements)
+        number: int = tables.command(tables.address, Command.PACK, self.top, len(elements))
+        return number
+
+    def _atom(self, value: Any) -> int:
+        kind = type(value)
+        if kind is int:
+            parts = 1 if -MAX_INTEGER < value < MAX_INTEGER else self.max_size + 1
+        else:
+            parts = size(value, self.max_size)
+        if parts > self.max_size:
+            return UNDEFINED
+        simple = kind is int or kind is str or kind is float
+        self._state.ticks += 20 if simple else 100 + 4 * parts
+        number = self._ids.setdefault(identity(value), len(self.atoms))
+        if number == len(self.atoms):
+            if not simple and _can_change(value):
+                self._mutable.add(number)
+                value = private(value)
+            self.atoms.append(value)
+            self.bytes += BYTES_PER_ATOM + parts * (1 if simple else BYTES_PER_PART)
+        return number
+
+    def elements(self, number: int) -> memoryview:
+        first = self._lists[-2 * number]
+        return self._items[first : first + self._lists[1 - 2 * number]]
+
+    def value(self, number: int) -> Any:
+        if number > 0:
+            return private(self.atoms[number]) if number in self._mutable else self.atoms[number]
+        atoms, value = self.atoms, self.value
+        self._state.ticks += 20
+        if self._mutable:
+            return [value(element) for element in self.elements(number)]
+        return [atoms[i] if i > 0 else value(i) for i in self.elements(number)]
+
+
+def _can_change(value: Any) -> bool:
+    """By Python's convention, what hashes by its content does not change."""
+    try:
+        hash(value)
+    except TypeError:
+        return True
+    return type(value).__hash__ is object.__hash__ and value is not None and not callable(value)

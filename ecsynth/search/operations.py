@@ -1,0 +1,136 @@
+"""A model's productions at ground types, with what each costs the search.
+
+The prior threads unification through a program from the top, and banks are built from the bottom,
+so here each production is priced in a hole whose type is fully known. Solutions get their exact
+prior afterwards.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ecsynth.language.inference import infer_type
+from ecsynth.language.program import Index, Invention, Primitive, Program, leaves
+from ecsynth.language.reduction import eta_long
+from ecsynth.language.types import (
+    INT,
+    Constructor,
+    Context,
+    Type,
+    TypeMismatch,
+    arrow,
+    is_arrow,
+    parts,
+    split,
+    substitute,
+    variables,
+)
+from ecsynth.model.protocol import Model
+from ecsynth.search.kernel.layout import MAX_ARITY
+from ecsynth.search.sketch import applied, function_hole
+
+Scope = tuple[Type, ...]
+
+UNIFORM_SHARE = 0.1
+"""The search orders choices as if this much of the prior were uniform, so that no production is
+lost to the tasks that the weights were not learned from."""
+
+FOREIGN_NATS = 3.0
+"""The delay for each argument of a type that neither the signatures nor the task mention. There is
+no end of such types, and they are seldom needed."""
+
+MAX_INSTANCES = 64
+
+
+class Operation(NamedTuple):
+    """A head, or a closed lambda, at ground types. `nats` is its cost in the prior, and `delay` that in the search."""
+
+    head: Program
+    parameters: tuple[Type, ...]
+    result: Type
+    nats: float
+    delay: float
+
+    @property
+    def lambdas(self) -> tuple[int, ...]:
+        return tuple(len(split(parameter)[0]) for parameter in self.parameters)
+
+    @property
+    def sketch(self) -> Program:
+        """The head with a hole for each argument."""
+        return self.on(*itertools.starmap(function_hole, enumerate(self.lambdas)))
+
+    def on(self, *arguments: Program) -> Program:
+        return applied(self.head, *arguments)
+
+
+class Operations:
+    """`delays` holds further nats for some productions."""
+
+    def __init__(self, model: Model, delays: dict[Program, float] | None = None) -> None:
+        self._model = model
+        self._delays = delays or {}
+        hole, context = Context().fresh()
+        self.heads = [c.head for c in model.choices(hole, (), context) if _runnable(c.head)]
+        mentioned = [part for head in self.heads for part in parts(infer_type(head))]
+        self._named = _ground(mentioned)
+        self._generic = [
+            t
+            for t in dict.fromkeys(mentioned)
+            if isinstance(t, Constructor) and t.name != "list" and variables(t) and not is_arrow(t)
+        ]
+        self._menus: dict[tuple[Type, Scope, frozenset[Type]], list[Operation]] = {}
+        self.at = functools.cache(self._at)
+
+    def _at(self, result: Type, scope: Scope) -> list[Operation]:
+        """Everything that can head a term of type `result` in `scope`."""
+        fitting = [i for i, t in enumerate(scope) if split(t)[1] == result]
+        reach = _ground([*self._named, *parts(arrow(*scope, result))])
+        key = result, tuple(scope[i] for i in fitting), frozenset(reach)
+        if key not in self._menus:
+            self._menus[key] = list(self._menu(result, key[1], sorted(reach, key=str)))
+        return [
+            o._replace(head=Index(fitting[o.head.index])) if isinstance(o.head, Index) else o
+            for o in self._menus[key]
+        ]
+
+    def _menu(self, result: Type, scope: Scope, reach: list[Type]) -> Iterator[Operation]:
+        choices = self._model.choices(result, scope, Context())
+        options = _ground([*reach, *(i for t in self._generic for i in _instances(t, reach))])
+        for head, nats, arguments, context in choices:
+            if not _runnable(head):
+                continue
+            mixed = (1 - UNIFORM_SHARE) * math.exp(-nats) + UNIFORM_SHARE / len(choices)
+            for instance in _instances(context.resolve(arrow(*arguments, result)), options):
+                parameters = split(instance)[0]
+                foreign = {t for t in parts(instance) if not is_arrow(t) and t not in reach}
+                delay = FOREIGN_NATS * len(foreign) + self._delays.get(head, 0) - math.log(mixed)
+                yield Operation(head, parameters, result, nats, delay)
+
+
+def _ground(types: Iterable[Type]) -> list[Type]:
+    return [t for t in dict.fromkeys(types) if not variables(t) and not is_arrow(t)] or [INT]
+
+
+def _instances(t: Type, options: list[Type]) -> Iterator[Type]:
+    free = variables(t)
+    for chosen in itertools.islice(itertools.product(options, repeat=len(free)), MAX_INSTANCES):
+        yield substitute(t, dict(zip(free, chosen, strict=True)))
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _runnable(head: Program) -> bool:
+    if isinstance(head, Index):
+        return True
+    if len(split(infer_type(head))[0]) > MAX_ARITY:
+        return False
+    if not isinstance(head, Invention):
+        return not isinstance(head, Primitive) or head.meaning is not None
+    try:
+        return all(map(_runnable, leaves(eta_long(head.body))))
+    except TypeMismatch:
+        return False

@@ -1,0 +1,80 @@
+"""The search for one task: its frontier, and how much more effort it is worth."""
+
+from __future__ import annotations
+
+import math
+
+from ecsynth.language.program import Program, abstract
+from ecsynth.language.types import split
+from ecsynth.model.frontier import Entry, Frontier
+from ecsynth.model.inputs import ground
+from ecsynth.model.protocol import Model
+from ecsynth.model.task import Task
+from ecsynth.search.agenda import Agenda
+from ecsynth.search.goal import Tree
+from ecsynth.search.machine.machine import Machine, Row
+from ecsynth.search.result import Outcome, Result
+from ecsynth.search.tune import T
+from ecsynth.search.workshop import Workshop
+
+FRONTIER_NATS = T("FRONTIER", 3.0)
+"""Programs are sought up to this much worse than the best: beyond, they hardly add evidence."""
+
+PRIOR_TICKS = 1500
+
+
+class Pursuit:
+    """Outlives the machines on which it runs. Subclasses say how a task becomes work."""
+
+    tree: Tree
+
+    def __init__(self, task: Task, model: Model, frontier: Frontier, size: int) -> None:
+        self.task, self.frontier = task, frontier
+        parameters, self.type = split(ground(task.request))
+        self.scope = parameters[::-1]
+        self.impossible: Outcome | None = None
+        self.spent = 0
+        self.improved_at = 0
+        """The ticks that it had spent when it found its best program."""
+        self._model, self._size = model, size
+
+    def rows(self, machine: Machine) -> list[Row]:
+        """The inputs on which the task is known to run programs."""
+        raise NotImplementedError
+
+    def start(self, workshop: Workshop) -> None:
+        self.tree = Tree(workshop, Agenda(workshop.machine))
+        self._tighten()
+
+    def record(self, program: Program, log_likelihood: float) -> None:
+        """Add a whole program whose likelihood Python has worked out."""
+        best = self.frontier.entries[:1]
+        entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
+        self.frontier = self.frontier.merged([entry], self._size)
+        if self.frontier.entries[:1] != best:
+            self.improved_at = self.spent
+        self._tighten()
+
+    def whole(self, body: Program) -> Program:
+        return abstract(body, len(self.scope))
+
+    def _tighten(self) -> None:
+        solutions = self.frontier.solutions().entries
+        if solutions:
+            worst = solutions[-1].log_joint if len(solutions) == self._size else -math.inf
+            self.tree.bound = self.ceiling - max(solutions[0].log_joint - FRONTIER_NATS, worst)
+
+    @property
+    def ceiling(self) -> float:
+        """The highest log-likelihood to be expected."""
+        return max([0.0, *(entry.log_likelihood for entry in self.frontier.entries)])
+
+    def result(self) -> Result:
+        if self.frontier.solved:
+            return Result(self.frontier, Outcome.SOLVED)
+        stopped = Outcome.BUDGET_SPENT if self.open else Outcome.EXHAUSTED
+        return Result(self.frontier, self.impossible or stopped)
+
+    @property
+    def open(self) -> bool:
+        return self.impossible is None and (not hasattr(self, "tree") or bool(self.tree.agenda))

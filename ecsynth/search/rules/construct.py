@@ -1,0 +1,30 @@
+"""Take a constructor's result apart: if every output is `cons a b`, find `a`, and then `b`."""
+
+from __future__ import annotations
+
+from ecsynth.search.goal import Goal, Specification
+from ecsynth.search.kernel.layout import UNDEFINED
+from ecsynth.search.sketch import GIVEN, applied
+from ecsynth.search.tune import T
+
+SHARE = T("CONSTRUCT", 0.7)
+
+
+def apply(goal: Goal) -> None:
+    machine = goal.workshop.machine
+    for laws in goal.workshop.laws(goal.type):
+        if not laws.constructs:
+            continue
+        operation = laws.operation
+        parts = [applied(inverse.undo, GIVEN) for inverse in laws.inverses]
+        if UNDEFINED in machine.run(goal.matching(operation.on(*parts)), goal.exact):
+            continue
+        columns = [machine.run(part, goal.given) for part in parts]
+        easiest_first = sorted(enumerate(columns), key=lambda c: goal.workshop.information(c[1]))
+        holes = {
+            i: Specification.of(
+                operation.parameters[i], goal.scope, zip(goal.rows, column, strict=True)
+            )
+            for i, column in easiest_first
+        }
+        goal.reduce("construct", operation.sketch, holes, nats=operation.nats, share=SHARE)

@@ -1,0 +1,127 @@
+"""Take one argument of an operation from a bank, and work out what the other must be."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecsynth.language.program import Program
+from ecsynth.language.types import Type
+from ecsynth.search.goal import Goal, Hit, Specification
+from ecsynth.search.laws.inverses import Inverse
+from ecsynth.search.machine.machine import Scan
+from ecsynth.search.operations import Operation
+from ecsynth.search.sketch import GIVEN, Hole, applied, fill
+from ecsynth.search.tune import T
+
+CONCATENATE_SHARE, INVERT_SHARE, MEET_SHARE = T("CONCAT", 0.3), T("INVERT", 0.02), T("MEET", 0.05)
+LEAST_PROGRESS = T("LEAST", 0.05)
+"""A remainder that is no simpler than the goal is pursued as if this part had been explained."""
+
+MEET_ROWS, MEET_BATCH, MEET_TICKS, MEET_BYTES = 10, 2000, 25, 150
+
+
+def _inverses(goal: Goal) -> Iterator[tuple[Operation, Inverse, int]]:
+    for laws in goal.workshop.laws(goal.type):
+        for inverse in laws.inverses if not laws.constructs else ():
+            if inverse.other is not None:
+                yield laws.operation, inverse, inverse.other
+
+
+def concatenate(goal: Goal) -> None:
+    """A term that starts or ends every output leaves the rest as a goal."""
+    for operation, inverse, other in _inverses(goal):
+        if inverse.concatenation:
+            _peel(goal, "concatenate", operation, inverse, other, CONCATENATE_SHARE)
+
+
+def invert(goal: Goal) -> None:
+    """The first terms of a bank each leave a goal. These mostly fit, so they prove little."""
+    if "invert" not in goal.rules[-1:]:
+        for operation, inverse, other in _inverses(goal):
+            if not inverse.concatenation:
+                _peel(goal, "invert", operation, inverse, other, INVERT_SHARE)
+
+
+def _peel(
+    goal: Goal, rule: str, operation: Operation, inverse: Inverse, other: int, share: float
+) -> None:
+    workshop = goal.workshop
+    whole, seen = workshop.information(goal.wanted), 0.0
+
+    def found(hit: Hit) -> None:
+        nonlocal seen
+        progress = max(1 - workshop.information(hit.values) / whole, LEAST_PROGRESS)
+        seen += progress
+        cases = zip(goal.rows, hit.values, strict=True)
+        rest = Specification.of(operation.parameters[inverse.position], goal.scope, cases)
+        sketch = fill(operation.sketch, {other: hit.fillers[0]})
+        nats = operation.nats + hit.nats
+        goal.reduce(
+            rule, sketch, {inverse.position: rest}, nats=nats, share=progress / (0.5 + seen)
+        )
+
+    bank = workshop.banks.of(goal.scope, operation.parameters[other])
+    remainder = applied(inverse.undo, GIVEN, Hole(0))
+    goal.each(remainder, [bank], goal.given, found, nats=operation.nats, share=share, distinct=True)
+
+
+def meet(goal: Goal) -> None:
+    """Meet in the middle: look each remainder up among the values that the bank's terms have."""
+    meetings: dict[Type, _Meeting] = {}
+    for operation, inverse, other in _inverses(goal):
+        if not inverse.concatenation:
+            t = operation.parameters[inverse.position]
+            meetings[t] = meetings.get(t) or _Meeting(goal, t)
+            meetings[t].seek(operation, inverse, other)
+
+
+class _Meeting:
+    def __init__(self, goal: Goal, t: Type) -> None:
+        self._goal = goal
+        self._machine = goal.workshop.machine
+        self._rows = self._machine.rows(goal.rows[:MEET_ROWS], given=goal.wanted)
+        self._had: dict[bytes, int] = {}
+        self._sought: list[tuple[Operation, int, dict[bytes, int]]] = []
+        self._collect(Hole(0), t, self._had)
+
+    def seek(self, operation: Operation, inverse: Inverse, other: int) -> None:
+        needed: dict[bytes, int] = {}
+        self._sought.append((operation, other, needed))
+        self._collect(applied(inverse.undo, GIVEN, Hole(0)), operation.parameters[other], needed)
+
+    def _collect(self, sketch: Program, t: Type, table: dict[bytes, int]) -> None:
+        goal = self._goal
+        found = functools.partial(self._add, table)
+        bank = goal.workshop.banks.of(goal.scope, t)
+        goal.scan(
+            sketch,
+            [bank],
+            self._rows,
+            found,
+            nats=0.0,
+            share=MEET_SHARE,
+            batch=MEET_BATCH,
+            distinct=True,
+        )
+
+    def _add(self, table: dict[bytes, int], hits: NDArray[np.int32], _: Scan) -> None:
+        keys = np.ascontiguousarray(hits[:, 1:]).view(f"V{4 * self._rows.height}").ravel().tolist()
+        new = dict(zip(keys, hits[:, 0].tolist(), strict=True))
+        table.update(new)
+        self._machine.charge(MEET_TICKS * len(new))
+        self._machine.held += MEET_BYTES * len(new)
+        terms = self._machine.terms
+        for operation, other, needed in self._sought:
+            if table is not needed and table is not self._had:
+                continue
+            for key in [key for key in new if key in needed and key in self._had]:
+                pair = {other: needed[key], 1 - other: self._had[key]}
+                nats = operation.nats + sum(map(terms.nats, pair.values()))
+                self._machine.charge(MEET_TICKS * 4)
+                if nats <= self._goal.allowance:
+                    fillers = {hole: terms.program(term) for hole, term in pair.items()}
+                    self._goal.offer(fill(operation.sketch, fillers), nats)

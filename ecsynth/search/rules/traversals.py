@@ -1,0 +1,73 @@
+"""What the rules about an operation's function argument share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ecsynth.language.program import Index, Program, abstract, apply
+from ecsynth.language.types import Type
+from ecsynth.search.goal import Goal
+from ecsynth.search.laws.control import Traversal
+from ecsynth.search.machine.machine import Rows
+from ecsynth.search.operations import Operation, Scope
+from ecsynth.search.sketch import Hole
+
+GUESSING_ROWS = 12
+
+
+class Call(NamedTuple):
+    """An operation with a function argument, in a goal. Its other arguments are the first holes."""
+
+    goal: Goal
+    operation: Operation
+    law: Traversal
+
+    @property
+    def data(self) -> list[Type]:
+        return [t for i, t in enumerate(self.operation.parameters) if i != self.law.position]
+
+    @property
+    def banks(self) -> list[int]:
+        return [self.goal.workshop.banks.of(self.goal.scope, t) for t in self.data]
+
+    @property
+    def share(self) -> float:
+        """Its part of a rule's effort: little if the banks put it off."""
+        return float(0.5 ** max(self.operation.delay - 2.5, 0))
+
+    @property
+    def bound(self) -> range:
+        """The indices of the function's variables, outermost first."""
+        return range(len(self.law.parameters))[::-1]
+
+    def sketch(self, body: Program) -> Program:
+        arguments: list[Program] = [Hole(i) for i in range(len(self.data))]
+        arguments.insert(self.law.position, abstract(body, len(self.law.parameters)))
+        return self.operation.on(*arguments)
+
+    def hole(self, number: int, variables: Sequence[int]) -> Program:
+        """A hole in the function's body. Its number counts on from those of the other arguments."""
+        return apply(Hole(len(self.data) + number), *map(Index, variables))
+
+    def scope(self, variables: Sequence[int], *, outer: bool) -> Scope:
+        """The scope of a hole that sees some of the function's variables, and maybe the goal's."""
+        inner = tuple(self.law.parameters[-1 - i] for i in reversed(variables))
+        return inner + self.goal.scope if outer else inner
+
+    def bank(self, variables: Sequence[int], t: Type, *, outer: bool) -> int:
+        return self.goal.workshop.banks.of(self.scope(variables, outer=outer), t)
+
+
+def calls(goal: Goal) -> Iterator[Call]:
+    for laws in goal.workshop.laws(goal.type):
+        if laws.traversal is not None:
+            yield Call(goal, laws.operation, laws.traversal)
+
+
+def small_rows(goal: Goal) -> Rows:
+    """The rows on which to try every way of guessing, as few guesses suffice for them."""
+    bits = goal.workshop.bits
+    cases = sorted(zip(goal.rows, goal.wanted, strict=True), key=lambda c: sum(map(bits, c[0])))
+    rows, wanted = zip(*cases[:GUESSING_ROWS], strict=True)
+    return goal.workshop.machine.rows(rows, wanted, wanted)

@@ -1,0 +1,105 @@
+"""What the goals of all tasks share: a machine, its banks, the laws and the rules."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ecsynth.language.program import Constant, Function, Primitive, Program
+from ecsynth.language.types import Constructor, Type, arrow
+from ecsynth.language.values import agrees, identity, size
+from ecsynth.search.banks import Banks
+from ecsynth.search.goal import Goal
+from ecsynth.search.laws.laws import Lawbook, Laws
+from ecsynth.search.machine.machine import Row
+from ecsynth.search.tune import T
+
+RULE_TICKS = T("RULE_TICKS", 10_000)
+"""A goal gets its rules once the banks have had about this long to solve it alone."""
+
+OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = T("OWN_TICKS", 500_000), T("OWN", 0.2), 48
+"""The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
+banks of its own, which tell apart whatever its rows do."""
+
+
+class Rule(NamedTuple):
+    name: str
+    apply: Callable[[Goal], None]
+
+
+def _snap(got: Any, wanted: Any) -> Any:
+    if not agrees(got, wanted):
+        raise ValueError("not near enough")
+    return wanted
+
+
+SNAP = Primitive("snap", arrow(*[Constructor("object")] * 3), Function(_snap))
+
+
+class Workshop:
+    def __init__(self, banks: Banks, lawbook: Lawbook, rules: Sequence[Rule]) -> None:
+        self.banks, self.machine, self.operations = banks, banks.machine, banks.operations
+        self.values, self.bench = self.machine.values, lawbook.bench
+        self.rules = rules
+        self._lawbook = lawbook
+        self._constants: dict[int, Program] = {}
+        self.bits = functools.cache(self._bits)
+        self._inexact = functools.cache(lambda value: _has_real(identity(self.values.value(value))))
+
+    def start(self, goal: Goal) -> None:
+        goal.look_in(self.banks, 1.0)
+        goal.later(lambda: self._apply_rules(goal), 1.0, RULE_TICKS)
+        if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
+            goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
+
+    def _apply_rules(self, goal: Goal) -> None:
+        for rule in self.rules:
+            rule.apply(goal)
+
+    def _own_banks(self, goal: Goal) -> None:
+        rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]
+        goal.look_in(self.banks.anchored(goal.scope, rows), OWN_BANKS_SHARE)
+
+    def laws(self, t: Type) -> list[Laws]:
+        """The laws of the operations that give a type."""
+        return self._lawbook.of(t)
+
+    def constant(self, value: Any, t: Type) -> Program:
+        """A term, for use in sketches, that is just this value."""
+        number = self.values.intern(value)
+        return self._constants.setdefault(number, Primitive(f"<{number}>", t, Constant(value)))
+
+    def snap(self, wanted: Sequence[int]) -> Program | None:
+        """If some wanted values hold reals, the primitive that matches within the tolerance."""
+        return SNAP if any(map(self._inexact, wanted)) else None
+
+    def _bits(self, value: int) -> float:
+        """Roughly how much there is to explain in a value."""
+        if value < 0:
+            return 1 + sum(map(self.bits, self.values.elements(value)))
+        atom = self.values.atoms[value]
+        return abs(atom).bit_length() + 1 if isinstance(atom, int) else 4 * size(atom, 10_000)
+
+    def information(self, wanted: Sequence[int]) -> float:
+        """Roughly the bits that it takes to write the values down."""
+        counts = Counter(wanted)
+        which = sum(n * math.log2(len(wanted) / n) for n in counts.values())
+        return float(which + sum(map(self.bits, counts)))
+
+    def ordered(self, rows: Sequence[Row], wanted: Sequence[int]) -> list[tuple[Row, int]]:
+        """The cases in the order in which to try them: those that reject most for least first."""
+        counts = Counter(wanted)
+        self.machine.charge(100 * len(rows))
+
+        def unpromising(case: tuple[Row, int]) -> tuple[int, float]:
+            row, value = case
+            return counts[value] + 2 * (self.bits(value) < 4), sum(map(self.bits, row))
+
+        return sorted(zip(rows, wanted, strict=True), key=unpromising)
+
+
+def _has_real(key: Any) -> bool:
+    return key is float or (isinstance(key, tuple | frozenset) and any(map(_has_real, key)))
