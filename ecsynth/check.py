@@ -17,7 +17,6 @@ from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.task import Task
 from ecsynth.runs.settings import Settings
-from ecsynth.runs.unit import Report, Trial
 from ecsynth.trials import Fault, Trials
 
 STAND_FOR_LITERALS = {*SUPPLIERS.values(), "CHAR"}
@@ -62,25 +61,7 @@ def check_domain(
             prepared = domain.prepare(tasks)
         else:
             prepared = read_tasks(tasks, domain)
-        job = runner.pool.submit(_Examination(domain, prepared, _diagnose))
-        while runner.pool.busy:
-            runner.pool.poll()
-            runner.budget.check()
-    assert isinstance(job.report, _Answer) and isinstance(job.report.value, Diagnosis)
-    return job.report.value
-
-
-class _Answer(Report):
-    value: object
-
-
-class _Examination(Trial):
-    """A trial whose result comes back from the worker."""
-
-    def run(self, proceed: object) -> Iterator[Report]:
-        answer = _Answer({}, last=True)
-        answer.value = self.check(self.domain, self.tasks)
-        yield answer
+        return runner.check(_diagnose, domain, prepared)
 
 
 def _diagnose(domain: Domain, tasks: Sequence[Task]) -> Diagnosis:

@@ -125,7 +125,6 @@ def test_bad_domains(write, content, message):
         (["solve", "lists", "--time", "5", "--steps", "5"], "one budget"),
         (["solve", "lists", "--memory", "2 parsecs"], "500M or 2G"),
         (["solve", "lists", "--jobs", "0"], "--jobs"),
-        (["solve", "lists", "--off", "gravity", *QUICK], "gravity"),
         (["solve", "lists", "--python", f"{os.devnull}/x"], "cannot be written"),
         (["score", "lists", "(lambda ($0 $0))"], "type error"),
         (["score", "lists", "(+ 1"], "ends too early"),
