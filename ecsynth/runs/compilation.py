@@ -5,21 +5,26 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
-Announce = Callable[[], None]
+Announce = Callable[[], object]
+
+
+class _NotCached(BaseException):
+    """Abandons a compilation at its start. Not an Exception, which numba would catch."""
+
+
+def _refuse() -> None:
+    raise _NotCached
 
 
 def load_kernel(name: str, compile_kernel: Callable[[Announce], None], announce: Announce) -> None:
-    """Those that find no cache take turns, so all but the first find one after all."""
-    with ExitStack() as stack:
+    """Processes that find no cache take turns to look again, so only the first compiles."""
+    try:
+        compile_kernel(_refuse)
+    except _NotCached:
+        from filelock import FileLock
 
-        def wait_for_turn() -> None:
-            from filelock import FileLock
-
-            announce()
-            path = Path(tempfile.gettempdir(), f"ecsynth-{os.getuid()}-{name}.lock")
-            stack.enter_context(FileLock(path))
-
-        compile_kernel(wait_for_turn)
+        announce()
+        with FileLock(Path(tempfile.gettempdir(), f"ecsynth-{os.getuid()}-{name}.lock")):
+            compile_kernel(lambda: None)
