@@ -12,7 +12,6 @@ from ecsynth.files.reading import PathLike
 from ecsynth.files.tasks import read_tasks
 from ecsynth.language.program import SUPPLIERS, Constant, Function, Primitive
 from ecsynth.language.types import Context, Type, arrow, split
-from ecsynth.language.values import agrees, identity
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.task import Task
@@ -101,15 +100,11 @@ def _hopeless_tasks(domain: Domain, tasks: Sequence[Task]) -> Iterator[str]:
     for task in tasks:
         if task.request in empty:
             yield f"task {task.name!r}: no program has its type, {task.request}"
-        seen: dict[object, int] = {}
-        for i, (inputs, output) in enumerate(task.examples):
-            first = seen.setdefault(identity(inputs), i)
-            if first != i and not agrees(output, task.examples[first].output):
-                yield (
-                    f"task {task.name!r}: examples {first + 1} and {i + 1} are contradictory, "
-                    "with the same inputs and different outputs"
-                )
-                break
+        if pair := task.contradiction():
+            yield (
+                f"task {task.name!r}: examples {pair[0] + 1} and {pair[1] + 1} are contradictory, "
+                "with the same inputs and different outputs"
+            )
 
 
 def _useless_primitives(domain: Domain, tasks: Sequence[Task]) -> Iterator[str]:

@@ -10,7 +10,8 @@ from ecsynth.errors import EcsynthError
 from ecsynth.language.annotations import constant, primitive
 from ecsynth.language.program import Function, Primitive, Program
 from ecsynth.language.syntax import parse_program, parse_type
-from ecsynth.language.types import Type, is_arrow, parts, variables
+from ecsynth.language.types import Type, is_arrow, parts, split, variables
+from ecsynth.model.knowledge import Inverse, Rule
 from ecsynth.model.library import Library
 from ecsynth.model.preparation import prepare
 from ecsynth.model.task import Task
@@ -27,6 +28,7 @@ class Domain:
     readers: for a type's name, the function that makes a value of it from JSON data.
     probes: for a type, further inputs on which to compare programs.
     continuation: the type, if any, whose values are the rest of a sequence of actions.
+    laws, rules: inverses that testing would not find, and further ways to reduce a goal.
     """
 
     def __init__(
@@ -40,6 +42,8 @@ class Domain:
         readers: Mapping[str, Callable[[Any], Any]] | None = None,
         probes: Mapping[str, Sequence[Any]] | None = None,
         continuation: str | None = None,
+        laws: Iterable[Inverse] = (),
+        rules: Iterable[Rule] = (),
     ) -> None:
         self.name = name
         self.primitives: dict[str, Primitive] = {}
@@ -50,6 +54,14 @@ class Domain:
         self.readers = dict(readers or {})
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
+        self.laws, self.rules = list(laws), list(rules)
+        for law in self.laws:
+            p = self.primitives.get(law.primitive)
+            if p is None or not 0 <= law.argument < len(split(p.type)[0]):
+                raise EcsynthError(
+                    f"domain {name!r} declares an inverse for argument {law.argument} of "
+                    f"{law.primitive!r}, and has no such primitive or argument"
+                )
         self._tasks, self._test = tasks, test
 
     def __repr__(self) -> str:

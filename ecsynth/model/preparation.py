@@ -56,7 +56,13 @@ def prepare(domain: Domain, tasks: Iterable[Task]) -> list[Task]:
         if task.examples and not (isinstance(task, PreparedTask) and task.domain == domain.name):
             with located(f"task {task.name!r}"):
                 request, examples = typist.prepare(task)
-            task = PreparedTask(task.name, examples, type=request, solved_at=task.solved_at)
+            task = PreparedTask(
+                task.name,
+                examples,
+                type=request,
+                likelihood=task.likelihood,
+                solved_at=task.solved_at,
+            )
             vars(task)["domain"] = domain.name
         prepared[task.name] = task
     return list(prepared.values())

@@ -12,7 +12,8 @@ from ecsynth.language.evaluation import Evaluator, Exhausted, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import Type, canonical, is_arrow
-from ecsynth.language.values import agrees
+from ecsynth.language.values import agrees, identity
+from ecsynth.model.likelihoods import Noisy
 
 
 class Example(NamedTuple):
@@ -25,13 +26,16 @@ class Task:
     """Either `examples`, as pairs of a tuple of inputs and an output, or a `log_likelihood`.
 
     The function is given the program's value, which is a Python callable when `type` is a
-    function. The task is solved by a program whose log-likelihood reaches `solved_at`.
+    function. Examples must all be met, unless `likelihood(got, expected)` gives the log-likelihood
+    of each. The task is solved by a program whose log-likelihood reaches `solved_at`: by default 0,
+    or under `noisy` that of missing as many examples as noise may well have spoilt.
     """
 
     name: str
     examples: tuple[Example, ...]
     type: Type | None
     log_likelihood: Callable[[Any], float] | None
+    likelihood: Callable[[Any, Any], float] | None
     solved_at: float
 
     def __init__(
@@ -41,7 +45,8 @@ class Task:
         *,
         type: Type | str | None = None,
         log_likelihood: Callable[[Any], float] | None = None,
-        solved_at: float = 0.0,
+        likelihood: Callable[[Any, Any], float] | None = None,
+        solved_at: float | None = None,
     ) -> None:
         try:
             rows = tuple(_example(i, example) for i, example in enumerate(examples, 1))
@@ -50,16 +55,21 @@ class Task:
                 raise EcsynthError(
                     "give examples or a log_likelihood, not both" if rows else "it has no examples"
                 )
+            if likelihood is not None and not rows:
+                raise EcsynthError("a likelihood is that of each example, and there are none")
             if request is None and not rows:
                 raise EcsynthError("a log_likelihood needs a type, such as type='int -> int'")
         except EcsynthError as error:
             raise EcsynthError(f"task {name!r}: {error}") from None
+        if solved_at is None and isinstance(likelihood, Noisy):
+            solved_at = likelihood.total(len(rows), likelihood.plausible_misses(len(rows)) + 0.5)
         vars(self).update(
             name=name,
             examples=rows,
             type=None if request is None else canonical(request),
             log_likelihood=log_likelihood,
-            solved_at=solved_at,
+            likelihood=likelihood,
+            solved_at=solved_at or 0.0,
         )
 
     @property
@@ -69,6 +79,15 @@ class Task:
             raise EcsynthError(f"task {self.name!r} has no type yet: use domain.prepare(tasks)")
         return self.type
 
+    def contradiction(self) -> tuple[int, int] | None:
+        """The positions of two examples that must be met and cannot both be, if there are any."""
+        seen: dict[object, int] = {}
+        for i, (inputs, output) in enumerate(self.examples if self.likelihood is None else ()):
+            first = seen.setdefault(identity(inputs), i)
+            if first != i and not agrees(output, self.examples[first].output):
+                return first, i
+        return None
+
     def score(self, program: Program) -> float:
         """The log-likelihood of a program: minus infinity where it is wrong or has no value."""
         return self.score_function(Evaluator(program))
@@ -76,13 +95,25 @@ class Task:
     def score_function(self, run: Callable[..., Any]) -> float:
         """As `score`, for what a program computes: `run(*inputs)` is its value or Undefined."""
         try:
-            if self.log_likelihood is None:
+            if self.log_likelihood is not None:
+                score = float(self.log_likelihood(run if is_arrow(self.request) else run()))
+            elif self.likelihood is not None:
+                score = sum(_weigh(self.likelihood, run, example) for example in self.examples)
+            else:
                 fits = all(agrees(run(*inputs), output) for inputs, output in self.examples)
                 return 0.0 if fits else -math.inf
-            score = float(self.log_likelihood(run if is_arrow(self.request) else run()))
         except (Undefined, Exhausted, ArithmeticError, LookupError, ValueError):
             return -math.inf  # what a likelihood raises on an odd value, such as log(0)
         return -math.inf if math.isnan(score) else score
+
+
+def _weigh(
+    likelihood: Callable[[Any, Any], float], run: Callable[..., Any], example: Example
+) -> float:
+    try:
+        return float(likelihood(run(*example.inputs), example.output))
+    except Undefined:
+        return likelihood.miss if isinstance(likelihood, Noisy) else -math.inf
 
 
 def _example(number: int, example: Any) -> Example:
