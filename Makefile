@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint clean
 
 demo: $(VENV)/.installed
-	$(BIN)/ecsynth learn lists --time 40s
+	$(BIN)/ecsynth learn lists --time 30s
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest
