@@ -91,7 +91,8 @@ def _faults(domain: Domain, tasks: Sequence[Task]) -> Iterator[Fault]:
                 yield fault
             case Constant(value) if fault := trials.constant(p, value):
                 yield fault
-    yield from filter(None, (trials.likelihood(task) for task in tasks if task.log_likelihood))
+    scored = [task for task in tasks if task.log_likelihood or task.likelihood]
+    yield from filter(None, map(trials.likelihood, scored))
 
 
 def _hopeless_tasks(domain: Domain, tasks: Sequence[Task]) -> Iterator[str]:

@@ -104,7 +104,7 @@ class Trials:
             try:
                 task.score_function(self._function(request, counted=False))
             except Exception as error:
-                cause = f"its log_likelihood has a bug.\n{_traceback(error)}"
+                cause = f"its likelihood has a bug.\n{_traceback(error)}"
                 return Fault(f"task {task.name!r}: {cause}")
         return None
 

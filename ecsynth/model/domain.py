@@ -56,8 +56,8 @@ class Domain:
         self.continuation = None if continuation is None else parse_type(continuation)
         self.laws, self.rules = list(laws), list(rules)
         for law in self.laws:
-            p = self.primitives.get(law.primitive)
-            if p is None or not 0 <= law.argument < len(split(p.type)[0]):
+            subject = self.primitives.get(law.primitive)
+            if subject is None or not 0 <= law.argument < len(split(subject.type)[0]):
                 raise EcsynthError(
                     f"domain {name!r} declares an inverse for argument {law.argument} of "
                     f"{law.primitive!r}, and has no such primitive or argument"

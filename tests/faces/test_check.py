@@ -192,6 +192,9 @@ def test_likelihoods():
     for broken, error in (lambda f: -abs(f(3) - targte), "NameError"), (print, "TypeError"):
         with pytest.raises(EcsynthError, match=f"(?s)task 'near'.*{error}"):
             preflight(domain, [Task("near", type="int -> int", log_likelihood=broken)])
+    each = Task("each", [((1,), 2)], likelihood=lambda got, wanted: -abs(got - wnated))
+    with pytest.raises(EcsynthError, match=r"(?s)task 'each'.*NameError"):
+        preflight(domain, domain.prepare([each]))
 
 
 def test_signatures_alone_cannot_be_searched():
