@@ -9,7 +9,7 @@ from typing import Any
 from ecsynth.errors import EcsynthError
 from ecsynth.language.values import agrees
 
-PLAUSIBLE = 0.95
+PLAUSIBLE = 0.99
 """A program solves a noisy task if the true one would miss as many examples or fewer this often."""
 
 
