@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.types import Constructor, Type, split
@@ -60,13 +60,14 @@ class Banks:
         anchors: Mapping[Scope, Sequence[Row]],
         seed: int,
         constants: Constants | None = None,
+        derived: Callable[[Type], list[Operation]] | None = None,
     ) -> None:
         self.machine = machine
         self.operations = operations
         self.anchors = anchors
         self._inputs = inputs
         self._random = random.Random(seed)
-        self._constants = constants
+        self._constants, self._derived = constants, derived
         self._numbers: dict[tuple[Scope, Type], int] = {}
         self._probes = functools.cache(self._make_probes)
         self._samples = functools.cache(self._draw_samples)
@@ -75,7 +76,13 @@ class Banks:
         """New banks that tell terms apart on exactly these rows."""
         seed = self._random.getrandbits(32)
         return Banks(
-            self.machine, self.operations, self._inputs, {scope: rows}, seed, self._constants
+            self.machine,
+            self.operations,
+            self._inputs,
+            {scope: rows},
+            seed,
+            self._constants,
+            self._derived,
         )
 
     def of(self, scope: Scope, t: Type) -> int:
@@ -123,7 +130,7 @@ class Banks:
         return productions + (self._constants.leaves(t) if self._constants else [])
 
     def _operations(self, scope: Scope, t: Type) -> list[Operation]:
-        return self.operations.at(t, scope)
+        return self.operations.at(t, scope) + (self._derived(t) if self._derived else [])
 
     def _anchor(self, scope: Scope) -> Scope:
         """The longest outer part of a scope that has rows of its own."""

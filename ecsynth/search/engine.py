@@ -10,9 +10,8 @@ import heapq
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from ecsynth.language.values import agrees, identity, size
+from ecsynth.language.values import size
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
@@ -29,7 +28,7 @@ from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory, Row
 from ecsynth.search.operations import Operations, Scope
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.result import Outcome, Result
-from ecsynth.search.rules import RULES
+from ecsynth.search.rules import rules_of
 from ecsynth.search.tune import T
 from ecsynth.search.workshop import Workshop
 
@@ -68,9 +67,9 @@ class Search:
         self._model, self._tasks = model, tasks
         self._budget = max(memory - INTERPRETER_BYTES, MIN_BYTES)
         self._random = random.Random(seed)
-        self._rules = [rule for rule in RULES if rule.name not in off and "rules" not in off]
+        self._rules = rules_of(domain, off)
         self._inputs = Inputs(domain, tasks, seed)
-        self._lawbook = Lawbook(Operations(model), Bench(self._inputs))
+        self._lawbook = Lawbook(Operations(model), Bench(self._inputs), domain.laws)
         frontiers = {frontier.name: frontier for frontier in known}
         possible = {t: inhabited(model, t) for t in {task.request for task in tasks}}
         self._pursuits: list[Pursuit] = []
@@ -83,7 +82,7 @@ class Search:
                 pursuit.impossible = Outcome.UNINHABITED
             elif isinstance(pursuit, LikelihoodPursuit):
                 pursuit.watch(self._inputs)
-            elif contradictory(task):
+            elif task.contradiction():
                 pursuit.impossible = Outcome.CONTRADICTORY
         self.solved = {p.task.name for p in self._pursuits if p.frontier.solved}
         self._generation = 0
@@ -119,7 +118,15 @@ class Search:
         operations = Operations(self._model)
         constants = Constants(machine, operations, self._inputs)
         seed = self._random.getrandbits(32)
-        banks = Banks(machine, operations, self._inputs, self._anchors(pursuits), seed, constants)
+        banks = Banks(
+            machine,
+            operations,
+            self._inputs,
+            self._anchors(pursuits),
+            seed,
+            constants,
+            self._lawbook.derived if self._rules and T("DERIVED", 1) else None,
+        )
         workshop = Workshop(banks, self._lawbook, self._rules)
         self._queues = {False: [], True: []}
         for number, pursuit in enumerate(self._pursuits):
@@ -175,12 +182,6 @@ class Search:
 
 def _satisfied(pursuit: Pursuit) -> bool:
     return pursuit.spent > pursuit.improved_at + max(PATIENCE, 3 * pursuit.improved_at)
-
-
-def contradictory(task: Task) -> bool:
-    """Whether two examples have the same inputs and different outputs."""
-    outputs: dict[Any, Any] = {}
-    return not all(agrees(o, outputs.setdefault(identity(i), o)) for i, o in task.examples)
 
 
 def _limits(tasks: Sequence[Task], generation: int) -> Limits:

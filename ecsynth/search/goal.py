@@ -42,7 +42,7 @@ SLACK, KEPT = 3.0, 2
 DELAY_ALLOWANCE = 3.0
 """How much later than its nats, by the banks' delays, a term is still looked for."""
 
-GOAL_TICKS, GOAL_BYTES = 1500, 3000
+GOAL_TICKS, HIT_TICKS, GOAL_BYTES = 1500, 2500, 3000
 
 
 class Solution(NamedTuple):
@@ -169,7 +169,7 @@ class Goal:
         if UNDEFINED in self.workshop.machine.run(self.matching(program), self.exact):
             return False
         solution = Solution(nats, program)
-        if not any([listener(solution) for listener in self.listeners]):
+        if True not in [listener(solution) for listener in self.listeners]:
             return False
         bisect.insort(self.solutions, solution, key=lambda s: s.nats)
         del self.solutions[KEPT:]
@@ -189,15 +189,15 @@ class Goal:
         distinct: bool = False,
     ) -> None:
         """Schedule a scan of a sketch that costs `nats`, and pass its hits on `batch` at a time."""
-        machine = self.workshop.machine
-        make = functools.cache(
-            lambda: Scan(machine, sketch, banks, rows, tolerated=tolerated, distinct=distinct)
-        )
+        machine, scan = self.workshop.machine, None
 
         def work(ticks: int) -> bool:
+            nonlocal scan
             if (allowance := self.allowance - nats) <= 0:
                 return False
-            scan = make()
+            scan = scan or Scan(
+                machine, sketch, banks, rows, tolerated=tolerated, distinct=distinct
+            )
             scan.limit(allowance, (allowance + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
             if len(hits := scan.advance(ticks, batch)):
                 found(hits, scan)
@@ -224,6 +224,7 @@ class Goal:
             for line in hits.tolist():
                 chosen, rank = line[: len(banks)], rank + 1
                 fillers = dict(enumerate(map(terms.program, chosen)))
+                self.workshop.machine.charge(HIT_TICKS)
                 found(Hit(fillers, sum(map(terms.nats, chosen)), line[len(banks) :], rank))
 
         self.scan(sketch, banks, rows, decode, nats=nats, share=share, distinct=distinct)

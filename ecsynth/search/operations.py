@@ -72,7 +72,7 @@ class Operations:
     """`delays` holds further nats for some productions."""
 
     def __init__(self, model: Model, delays: dict[Program, float] | None = None) -> None:
-        self._model = model
+        self.model = model
         self._delays = delays or {}
         hole, context = Context().fresh()
         self.heads = [c.head for c in model.choices(hole, (), context) if _runnable(c.head)]
@@ -99,7 +99,7 @@ class Operations:
         ]
 
     def _menu(self, result: Type, scope: Scope, reach: list[Type]) -> Iterator[Operation]:
-        choices = self._model.choices(result, scope, Context())
+        choices = self.model.choices(result, scope, Context())
         options = _ground([*reach, *(i for t in self._generic for i in _instances(t, reach))])
         for head, nats, arguments, context in choices:
             if not _runnable(head):

@@ -6,7 +6,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ecsynth.language.program import Constant, Function, Primitive, Program
 from ecsynth.language.types import Constructor, Type, arrow
@@ -25,9 +25,7 @@ OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = T("OWN_TICKS", 500_000), T("OWN", 0
 banks of its own, which tell apart whatever its rows do."""
 
 
-class Rule(NamedTuple):
-    name: str
-    apply: Callable[[Goal], None]
+Rule = Callable[[Goal], None]
 
 
 def _snap(got: Any, wanted: Any) -> Any:
@@ -57,7 +55,7 @@ class Workshop:
 
     def _apply_rules(self, goal: Goal) -> None:
         for rule in self.rules:
-            rule.apply(goal)
+            rule(goal)
 
     def _own_banks(self, goal: Goal) -> None:
         rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]

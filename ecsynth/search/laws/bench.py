@@ -11,7 +11,7 @@ from ecsynth.language.program import Program
 from ecsynth.language.types import Type, split
 from ecsynth.model.inputs import Inputs
 
-SAMPLES = 16
+SAMPLES, MAX_TRIES = 16, 5
 MAX_STEPS, MAX_SIZE = 3000, 5000
 RUN_TICKS, STEP_TICKS = 300, 100
 
@@ -27,6 +27,7 @@ class Sample(NamedTuple):
 class Dialogue(NamedTuple):
     """A run with a function argument: what it was asked, what it said, and the result."""
 
+    arguments: Sequence[Any]
     questions: list[tuple[Any, ...]]
     answers: list[Any]
     result: Any
@@ -59,10 +60,17 @@ class Bench:
             column[::2] = sorted(column[::2], key=lambda v: len(v) if isinstance(v, Sized) else 0)
         return list(zip(*columns, strict=False))
 
-    def samples(self, program: Program, parameters: Sequence[Type]) -> list[Sample]:
-        """Sample runs that have a result."""
-        runs = [Sample(a, self.run(program, *a)) for a in self.arguments(parameters)]
-        return [run for run in runs if run.result is not FAILED]
+    def samples(
+        self, program: Program, parameters: Sequence[Type], enough: int = 0
+    ) -> list[Sample]:
+        """Sample runs that have a result: from a few more tries, if one gives not `enough`."""
+        found: list[Sample] = []
+        for _ in range(MAX_TRIES):
+            runs = [Sample(a, self.run(program, *a)) for a in self.arguments(parameters)]
+            found += [run for run in runs if run.result is not FAILED]
+            if len(found) >= enough:
+                break
+        return found
 
     def dialogue(
         self,
@@ -85,4 +93,4 @@ class Bench:
             return answers[-1]
 
         result = self.run(program, *arguments[:position], function, *arguments[position + 1 :])
-        return Dialogue(questions, answers, result)
+        return Dialogue(arguments, questions, answers, result)

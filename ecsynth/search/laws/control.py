@@ -27,6 +27,7 @@ class Traversal(NamedTuple):
 
     If `elementwise`, its answers are the result's elements, `depth` collections down. If it has an
     `accumulator`, that argument of each call is the answer before, and the last is the result.
+    `order` says which of the other arguments it takes the elements of, and in which direction.
     """
 
     position: int
@@ -34,6 +35,7 @@ class Traversal(NamedTuple):
     answer: Type
     depth: int | None
     accumulator: int | None
+    order: tuple[int, int] | None
 
 
 def conditional(operation: Operation, bench: Bench) -> Conditional | None:
@@ -73,7 +75,19 @@ def traversal(operation: Operation, bench: Bench) -> Traversal | None:
         for i, parameter in enumerate(parameters)
         if parameter == answer and all(_accumulates(d, i) for d in dialogues)
     )
-    return Traversal(position, parameters, answer, next(depths, None), next(accumulators, None))
+    orders = (
+        (i - (i > position), direction)
+        for i, direction in itertools.product(range(len(operation.parameters)), (1, -1))
+        if all(_visits(d, i, direction) for d in dialogues)
+    )
+    return Traversal(
+        position,
+        parameters,
+        answer,
+        next(depths, None),
+        next(accumulators, None),
+        next(orders, None),
+    )
 
 
 def elements(value: Any, depth: int) -> Iterator[Any]:
@@ -93,6 +107,12 @@ def _lists_answers(dialogue: Dialogue, depth: int) -> bool:
     except TypeError:
         return False
     return list(map(identity, found)) == list(map(identity, dialogue.answers))
+
+
+def _visits(dialogue: Dialogue, position: int, direction: int) -> bool:
+    items = dialogue.arguments[position]
+    asked = zip(*dialogue.questions, strict=True)
+    return isinstance(items, list) and any(agrees(list(c), items[::direction]) for c in asked)
 
 
 def _accumulates(dialogue: Dialogue, position: int) -> bool:

@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
+import inspect
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ecsynth.language.program import Abstraction, Index, Program, abstract, apply
-from ecsynth.language.types import is_arrow
+from ecsynth.language.program import (
+    Abstraction,
+    Function,
+    Index,
+    Primitive,
+    Program,
+    abstract,
+    apply,
+)
+from ecsynth.language.types import arrow, is_arrow
 from ecsynth.language.values import agrees, identity
+from ecsynth.model.knowledge import Inverse as Declared
 from ecsynth.search.laws.bench import FAILED, Bench, Sample
-from ecsynth.search.laws.undoing import CONCATENATIONS, FROM_RESULT, FROM_RESULT_AND_OTHER, helper
+from ecsynth.search.laws.undoing import (
+    CONCATENATIONS,
+    FROM_RESULT,
+    FROM_RESULT_AND_OTHER,
+    LOOKUP,
+    helper,
+)
 from ecsynth.search.operations import Operation, Operations
 
 MIN_RECOVERED = 5
@@ -26,21 +43,39 @@ class Inverse(NamedTuple):
     undo: Program
 
     @property
-    def concatenation(self) -> bool:
-        return str(self.undo) in CONCATENATIONS
+    def kind(self) -> str:
+        name = str(self.undo)
+        return (
+            "concatenate" if name in CONCATENATIONS else "look up" if name == LOOKUP else "invert"
+        )
 
 
-def inverses(operation: Operation, operations: Operations, bench: Bench) -> list[Inverse]:
+def inverses(
+    operation: Operation, operations: Operations, bench: Bench, declared: Sequence[Declared]
+) -> list[Inverse]:
     """At most one inverse for each argument of a first-order operation."""
     if any(map(is_arrow, operation.parameters)):
         return []
-    samples = bench.samples(operation.head, operation.parameters)
+    samples = bench.samples(operation.head, operation.parameters, enough=2 * MIN_RECOVERED)
     found = []
     for position in range(len(operation.parameters)):
         candidates = _candidates(operation, position, operations)
-        if inverse := next((c for c in candidates if _recovers(c, samples, bench)), None):
+        tested = (c for c in candidates if _recovers(c, samples, bench))
+        if inverse := next(itertools.chain(_declared(operation, position, declared), tested), None):
             found.append(inverse)
     return found
+
+
+def _declared(operation: Operation, position: int, laws: Sequence[Declared]) -> Iterator[Inverse]:
+    for law in laws:
+        if (law.primitive, law.argument) == (str(operation.head), position):
+            alone = (
+                len(operation.parameters) != 2 or len(inspect.signature(law.undo).parameters) == 1
+            )
+            other = None if alone else 1 - position
+            known = [operation.result] + ([] if other is None else [operation.parameters[other]])
+            t = arrow(*known, operation.parameters[position])
+            yield Inverse(position, other, Primitive("declared", t, Function(law.undo)))
 
 
 def _candidates(operation: Operation, position: int, operations: Operations) -> Iterator[Inverse]:
@@ -73,6 +108,6 @@ def _recovers(inverse: Inverse, samples: Sequence[Sample], bench: Bench) -> bool
         guess = bench.run(inverse.undo, *known)
         if guess is not FAILED and agrees(guess, arguments[inverse.position]):
             recovered.append(identity(guess))
-        elif (missed := missed + 1) > 3 + len(recovered):
+        elif guess is not None and (missed := missed + 1) > 3 + len(recovered):
             return False
     return len(recovered) >= max(MIN_RECOVERED, missed) and len(set(recovered)) > 2

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ecsynth.language.program import Index, Program, abstract, apply
+from ecsynth.language.program import Abstraction, Index, Program, abstract, apply
 from ecsynth.language.types import Type
+from ecsynth.model.knowledge import Inverse as Declared
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
 from ecsynth.search.laws.inverses import Inverse, inverses
@@ -35,10 +36,17 @@ class Laws(NamedTuple):
 
 
 class Lawbook:
-    def __init__(self, operations: Operations, bench: Bench) -> None:
+    def __init__(self, operations: Operations, bench: Bench, declared: Sequence[Declared]) -> None:
+        self._declared = declared
         self.bench = bench
         self._operations = operations
         self.of = functools.cache(self._find)
+
+    def derived(self, t: Type) -> list[Operation]:
+        """The operations that are no productions, but were put together from some."""
+        return [
+            laws.operation for laws in self.of(t) if isinstance(laws.operation.head, Abstraction)
+        ]
 
     def _find(self, t: Type) -> list[Laws]:
         found = [self._test(o) for o in self._operations.at(t, ()) if o.parameters]
@@ -49,12 +57,17 @@ class Lawbook:
     def _test(self, o: Operation) -> Laws:
         bench = self.bench
         return Laws(
-            o, inverses(o, self._operations, bench), conditional(o, bench), traversal(o, bench)
+            o,
+            inverses(o, self._operations, bench, self._declared),
+            conditional(o, bench),
+            traversal(o, bench),
         )
 
 
 def _concatenations(found: Iterable[Laws]) -> list[Laws]:
-    return [laws for laws in found if any(inverse.concatenation for inverse in laws.inverses)]
+    return [
+        laws for laws in found if any(inverse.kind == "concatenate" for inverse in laws.inverses)
+    ]
 
 
 def _folded_constructors(found: list[Laws]) -> Iterator[Operation]:

@@ -52,6 +52,12 @@ def _by_row(undo: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return rows
 
 
+def position(element: Any, items: Any) -> int | None:
+    """None, where the element occurs more than once, leaves that row out of the subgoal."""
+    found = [i for i, item in enumerate(items) if item == element]
+    return found[0] if len(found) < 2 else None
+
+
 def _part(position: int, whole: Any) -> Any:
     if dataclasses.is_dataclass(whole):
         return getattr(whole, dataclasses.fields(whole)[position].name)
@@ -59,6 +65,7 @@ def _part(position: int, whole: Any) -> Any:
 
 
 CONCATENATIONS = ("after", "before", "after, in each row", "before, in each row")
+LOOKUP = "position in"
 
 FROM_RESULT: dict[str, Callable[[Any], Any]] = {
     **{f"part {i}": functools.partial(_part, i) for i in (0, 1, 2, -1)},
@@ -69,6 +76,7 @@ FROM_RESULT: dict[str, Callable[[Any], Any]] = {
 
 FROM_RESULT_AND_OTHER: dict[str, Callable[[Any, Any], Any]] = {
     **dict(zip(CONCATENATIONS, (after, before, _by_row(after), _by_row(before)), strict=True)),
+    LOOKUP: position,
     "minus": operator.sub,
     "plus": operator.add,
     "taken from": lambda result, other: other - result,
@@ -85,4 +93,6 @@ def helper(name: str, parameters: tuple[Type, ...], result: Type) -> Primitive:
     if name in CONCATENATIONS[:2] and isinstance(result, Constructor) and result.name == "list":
         result = list_of(TypeVariable(0))
         parameters = result, result
+    if name == LOOKUP and parameters[1] == list_of(parameters[0]):
+        parameters = TypeVariable(0), list_of(TypeVariable(0))
     return Primitive(name, arrow(*parameters, result), Function(function))

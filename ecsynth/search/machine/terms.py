@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ecsynth.language.program import (
+    Abstraction,
     Constant,
     Function,
     Index,
@@ -15,7 +16,6 @@ from ecsynth.language.program import (
     Primitive,
     Program,
     abstract,
-    apply,
     spine,
     unwrap,
 )
@@ -24,7 +24,7 @@ from ecsynth.search.kernel.layout import TERM, Kind
 from ecsynth.search.kernel.scanning import GIVEN as GIVEN_CELL
 from ecsynth.search.machine.calls import Calls
 from ecsynth.search.machine.tracing import Signature
-from ecsynth.search.sketch import GIVEN, GUESS, Hole
+from ecsynth.search.sketch import GIVEN, GUESS, Hole, applied
 
 TERM_WORDS = TERM.itemsize // 4
 OPERATOR_WORD, FIRST_WORD = (TERM.fields[name][1] // 4 for name in ("operator", "first"))  # type: ignore[index]
@@ -64,9 +64,8 @@ class Terms:
         head, lambdas = self._heads[self._terms[term * TERM_WORDS + OPERATOR_WORD]]
         first = self._terms[term * TERM_WORDS + FIRST_WORD]
         self._tables.state.ticks += TICKS_PER_NODE
-        for at, count in enumerate(lambdas, first):
-            head = apply(head, abstract(self.program(self._arguments[at]), count))
-        return head
+        bodies = map(self.program, self._arguments[first : first + len(lambdas)])
+        return applied(head, *map(abstract, bodies, lambdas))
 
     def nats(self, term: int) -> float:
         """What a term of a bank costs."""
@@ -74,7 +73,8 @@ class Terms:
 
     def operator(self, head: Program, lambdas: tuple[int, ...]) -> int:
         if (number := self._operators.get((head, lambdas))) is None:
-            body = self.term(unwrap(eta_long(head.body))[0]) if isinstance(head, Invention) else 0
+            defined = isinstance(head, Invention | Abstraction)
+            body = self.term(unwrap(eta_long(_definition(head)))[0]) if defined else 0
             number = self._new(head, lambdas)
             self._define(number, head, body)
         return number
@@ -105,7 +105,7 @@ class Terms:
             case Hole():
                 self._set(number, kind=Kind.GUESS if head == GUESS else Kind.HOLE)
                 self._set(number, operand=GIVEN_CELL if head == GIVEN else head.number)
-            case Invention():
+            case Invention() | Abstraction():
                 self._set(number, kind=Kind.INVENTION, operand=body)
             case Literal(value=value) | Primitive(meaning=Constant(value=value)):
                 self._set(number, kind=Kind.CONSTANT, operand=self._calls.values.intern(value))
@@ -132,6 +132,10 @@ class Terms:
             if signature.traced
             else self._calls.direct(meaning.call, head.type)
         )
+
+
+def _definition(head: Program) -> Program:
+    return head.body if isinstance(head, Invention) else head
 
 
 def _mask(bits: Sequence[bool]) -> int:

@@ -144,6 +144,8 @@ class Trace:
         assert arity is not None
         if len(arguments) < arity:
             return partial(self._ask, position, *arguments)
+        if 2 * self._depth > self._values.max_size:
+            raise OverflowError("more calls than a value within the size limit could need")
         numbers = [self._push(argument) for argument in arguments]
         self.plan += Code.ASK, position, arity
         answer = UNDEFINED if UNDEFINED in numbers else self._enter(self._base + position, numbers)

@@ -1,24 +1,52 @@
 """The rules. Each turns a goal into smaller ones, by the laws that testing found."""
 
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection
+
+from ecsynth.errors import EcsynthError
+from ecsynth.model.domain import Domain
 from ecsynth.search.rules import (
     branches,
     conditional,
     construct,
+    declared,
     elementwise,
     invert,
     predicate,
+    shorten,
     step,
+    unwind,
 )
 from ecsynth.search.workshop import Rule
 
-RULES = (
-    Rule("construct", construct.apply),
-    Rule("concatenate", invert.concatenate),
-    Rule("invert", invert.invert),
-    Rule("meet", invert.meet),
-    Rule("elementwise", elementwise.apply),
-    Rule("predicate", predicate.apply),
-    Rule("branches", branches.apply),
-    Rule("step", step.apply),
-    Rule("conditional", conditional.apply),
-)
+RULES: dict[str, Rule] = {
+    "construct": construct.apply,
+    "concatenate": invert.concatenate,
+    "look-up": invert.look_up,
+    "invert": invert.invert,
+    "meet": invert.meet,
+    "elementwise": elementwise.apply,
+    "predicate": predicate.apply,
+    "branches": branches.apply,
+    "step": step.apply,
+    "unwind": unwind.apply,
+    "conditional": conditional.apply,
+    "shorten": shorten.apply,
+}
+ALL = "rules"
+
+
+def rules_of(domain: Domain, off: Collection[str]) -> list[Rule]:
+    """Ours and the domain's, but for those that `off` names."""
+    own = [
+        (declared.name_of(r), functools.partial(declared.apply, domain, r)) for r in domain.rules
+    ]
+    rules = [*RULES.items(), *own]
+    names = [name for name, _ in rules]
+    if unknown := sorted(set(off) - {*names, ALL}):
+        raise EcsynthError(
+            f"no rule is called {unknown[0]!r}: there are {', '.join(names)}, and {ALL!r} for all"
+        )
+    return [rule for name, rule in rules if name not in off and ALL not in off]

@@ -17,6 +17,7 @@ from ecsynth.search.sketch import GUESS, fill, renumbered
 from ecsynth.search.tune import T
 
 SHARE, TEST_SHARE = T("BRANCHES", 0.5), T("BTEST", 0.5)
+SKETCH_TICKS = 20_000
 DECAY = T("BDECAY", 1.0)
 
 
@@ -36,14 +37,18 @@ def _find_update(call: Call, choice: Laws, kept: Index) -> None:
     nats = call.operation.nats + 2 * choice.operation.nats  # the kept variable costs about as much
     sketch = goal.matching(call.sketch(choice.choose(GUESS, update, kept)))
     banks = [*call.banks, call.bank(call.bound, call.law.answer, outer=False)]
-    found = functools.partial(_find_test, call, choice, kept, nats)
+
+    def found(hit: Hit) -> None:
+        share = TEST_SHARE * call.share / hit.rank**DECAY
+        goal.later(functools.partial(_find_test, call, choice, kept, nats, hit, share), share)
+
     goal.each(sketch, banks, small_rows(goal), found, nats=nats, share=SHARE * call.share)
 
 
-def _find_test(call: Call, choice: Laws, kept: Index, nats: float, hit: Hit) -> None:
+def _find_test(call: Call, choice: Laws, kept: Index, nats: float, hit: Hit, share: float) -> None:
     update: Program = call.hole(0, call.bound)
     elements = [i for i in call.bound if i != kept.index]
-    share = TEST_SHARE * call.share / hit.rank**DECAY
+    call.goal.workshop.machine.charge(SKETCH_TICKS)
     for variables, outer in (elements, False), (elements, True), (call.bound, False):
         test, bank = call.hole(1, variables), call.bank(variables, BOOL, outer=outer)
         for body in choice.choose(test, update, kept), choice.choose(test, kept, update):

@@ -18,51 +18,56 @@ from ecsynth.search.sketch import GIVEN, Hole, applied, fill
 from ecsynth.search.tune import T
 
 CONCATENATE_SHARE, INVERT_SHARE, MEET_SHARE = T("CONCAT", 0.3), T("INVERT", 0.02), T("MEET", 0.05)
+LOOKUP_SHARE = T("LOOKUP", 0.1)
 LEAST_PROGRESS = T("LEAST", 0.05)
 """A remainder that is no simpler than the goal is pursued as if this part had been explained."""
 
 MEET_ROWS, MEET_BATCH, MEET_TICKS, MEET_BYTES = 10, 2000, 25, 150
 
 
-def _inverses(goal: Goal) -> Iterator[tuple[Operation, Inverse, int]]:
+def _inverses(goal: Goal, kind: str) -> Iterator[tuple[Operation, Inverse, int]]:
     for laws in goal.workshop.laws(goal.type):
         for inverse in laws.inverses if not laws.constructs else ():
-            if inverse.other is not None:
+            if inverse.other is not None and inverse.kind == kind:
                 yield laws.operation, inverse, inverse.other
 
 
 def concatenate(goal: Goal) -> None:
     """A term that starts or ends every output leaves the rest as a goal."""
-    for operation, inverse, other in _inverses(goal):
-        if inverse.concatenation:
-            _peel(goal, "concatenate", operation, inverse, other, CONCATENATE_SHARE)
+    for found in _inverses(goal, "concatenate"):
+        _peel(goal, *found, CONCATENATE_SHARE)
+
+
+def look_up(goal: Goal) -> None:
+    """A term that holds every output leaves their positions as a goal."""
+    if "look up" not in goal.rules:
+        for found in _inverses(goal, "look up"):
+            _peel(goal, *found, LOOKUP_SHARE)
 
 
 def invert(goal: Goal) -> None:
     """The first terms of a bank each leave a goal. These mostly fit, so they prove little."""
     if "invert" not in goal.rules[-1:]:
-        for operation, inverse, other in _inverses(goal):
-            if not inverse.concatenation:
-                _peel(goal, "invert", operation, inverse, other, INVERT_SHARE)
+        for found in _inverses(goal, "invert"):
+            _peel(goal, *found, INVERT_SHARE)
 
 
-def _peel(
-    goal: Goal, rule: str, operation: Operation, inverse: Inverse, other: int, share: float
-) -> None:
+def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share: float) -> None:
     workshop = goal.workshop
     whole, seen = workshop.information(goal.wanted), 0.0
+    ambiguous = workshop.values.intern(None)
 
     def found(hit: Hit) -> None:
         nonlocal seen
+        cases = [case for case in zip(goal.rows, hit.values, strict=True) if case[1] != ambiguous]
         progress = max(1 - workshop.information(hit.values) / whole, LEAST_PROGRESS)
+        if inverse.kind == "look up":
+            progress = len(cases) / len(goal.rows)
         seen += progress
-        cases = zip(goal.rows, hit.values, strict=True)
         rest = Specification.of(operation.parameters[inverse.position], goal.scope, cases)
         sketch = fill(operation.sketch, {other: hit.fillers[0]})
-        nats = operation.nats + hit.nats
-        goal.reduce(
-            rule, sketch, {inverse.position: rest}, nats=nats, share=progress / (0.5 + seen)
-        )
+        nats, share = operation.nats + hit.nats, progress / (0.5 + seen)
+        goal.reduce(inverse.kind, sketch, {inverse.position: rest}, nats=nats, share=share)
 
     bank = workshop.banks.of(goal.scope, operation.parameters[other])
     remainder = applied(inverse.undo, GIVEN, Hole(0))
@@ -72,11 +77,10 @@ def _peel(
 def meet(goal: Goal) -> None:
     """Meet in the middle: look each remainder up among the values that the bank's terms have."""
     meetings: dict[Type, _Meeting] = {}
-    for operation, inverse, other in _inverses(goal):
-        if not inverse.concatenation:
-            t = operation.parameters[inverse.position]
-            meetings[t] = meetings.get(t) or _Meeting(goal, t)
-            meetings[t].seek(operation, inverse, other)
+    for operation, inverse, other in _inverses(goal, "invert"):
+        t = operation.parameters[inverse.position]
+        meetings[t] = meetings.get(t) or _Meeting(goal, t)
+        meetings[t].seek(operation, inverse, other)
 
 
 class _Meeting:
