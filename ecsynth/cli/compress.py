@@ -32,9 +32,9 @@ from ecsynth.cli.output import diverted, print_json, print_text, table
     "--first-order", is_flag=True, help="No parameter of a typed invention is a function."
 )
 @click.option(
-    "--revise/--no-revise", default=True, help="Drop and replace inventions, or only add them."
+    "--schemes/--no-schemes", default=True, help="Prefer general recursion schemes, or score alone."
 )
-@click.option("--effort", type=float, metavar="X", help="How long to revise. Default: 1.")
+@click.option("--effort", type=float, metavar="X", help="How long to revise; 0 only adds.")
 @click.option("--off", multiple=True, metavar="RULE", help="Switch a pruning rule off. Repeatable.")
 @options.time_option("none")
 @click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)

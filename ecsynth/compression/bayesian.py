@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -42,13 +42,15 @@ from ecsynth.model.library import Library, content_nats
 
 Valid = Callable[[str, Program], bool]
 
-PROPOSALS = 40
+PROPOSALS = 150
 """How many patterns of a search are judged exactly."""
 SEARCH_LIMIT = 2e7
 """The most matches that one search looks at."""
-JUDGEMENTS_PER_EFFORT = 2e5
-"""Counted in programs; a judgement also has a fixed cost of about this many:"""
-JUDGEMENT_OVERHEAD = 200
+WORK_PER_PROGRAM, WORK_PER_JUDGEMENT = 0.8, 200.0
+ALLOWANCE = 1e6
+SCHEME_PARAMETER = 0.75
+"""What a scheme must gain in tasks served for each parameter, and for each operand of one: so a
+further function of one operand has to serve two more tasks."""
 DEFAULTS = Settings()
 
 
@@ -77,8 +79,7 @@ def compress_library(
     """
     with deep_recursion():
         goal = Bayesian(library, frontiers, settings, valid, stop or bool)
-        optimiser = Optimiser(goal, goal.start, settings.inventions, stop or bool)
-        state = optimiser.run(settings.revise)
+        state = Optimiser(goal, goal.start, settings, stop or bool).run()
         return (library, list(frontiers)) if state is goal.start else goal.result(state)
 
 
@@ -121,10 +122,9 @@ class Bayesian:
         self._weights = {symbols.term(p): weight for p, weight in library.weights.items()}
         self._decisions: list[dict[int, bytes]] = [{} for _ in self.entries]
         self._sizes: dict[int, int] = {}
-        self._refactored: dict[object, list[Definition]] = {}
         self._vetoed: set[tuple[int, int]] = set()
         self._verdicts: dict[object, bool] = {}
-        self._judged = 0
+        self._judged = 0.0
         programs = [self._read(position) for position in range(len(self.entries))]
         self.start = State(programs, symbols.definitions, self.score(programs, symbols.definitions))
 
@@ -167,7 +167,7 @@ class Bayesian:
         return weights | {VARIABLES: self.library.log_variable}
 
     def score(self, programs: Sequence[int], definitions: Definitions) -> float:
-        self._judged += len(programs) + JUDGEMENT_OVERHEAD
+        self._judged += len(programs) * WORK_PER_PROGRAM + WORK_PER_JUDGEMENT
         written = {self.symbols.written(*item) for item in definitions.items()}
         if len(written) < len(definitions):
             return -math.inf  # a library cannot hold one invention twice
@@ -196,8 +196,30 @@ class Bayesian:
         except TypeMismatch:
             return False
 
-    def spent(self) -> bool:
-        return self._judged >= self.settings.effort * JUDGEMENTS_PER_EFFORT
+    def work(self) -> float:
+        return self.finder.work + self._judged
+
+    def allowance(self, growth: float) -> float:
+        return ALLOWANCE
+
+    def is_scheme(self, symbol: int) -> bool:
+        return self.settings.schemes and symbol in self.symbols.recursive
+
+    def priority(self, state: State, symbol: int, users: Set[int]) -> float:
+        """Recursion is what search finds hardest, so a scheme is worth more to later tasks than
+        the objective sees in these. So schemes go first: the one that, for the size of its type,
+        serves most of the tasks that have none."""
+        if not self.is_scheme(symbol):
+            return -math.inf
+        if (tasks := len(users & self._unserved(state))) < 2:
+            return -math.inf
+        parameters, _ = split(self.symbols.type(symbol))
+        return tasks - SCHEME_PARAMETER * sum(1 + len(split(t)[0]) for t in parameters)
+
+    def _unserved(self, state: State) -> set[int]:
+        """The tasks whose programs all have a bare fixpoint."""
+        fixpoints, pairs = self.symbols.fixpoints, zip(self.owners, state.programs, strict=True)
+        return set(self.owners) - {o for o, p in pairs if not self.terms.symbols(p) & fixpoints}
 
     def vetoed(self, state: State) -> bool:
         if self.valid is None:
@@ -223,17 +245,22 @@ class Bayesian:
         for owner, program in zip(self.owners, state.programs, strict=True):
             yield owner, program, *map(texts.get, self.terms.symbols(program))
 
-    def propose(self, state: State) -> Iterator[tuple[int, Definition]]:
+    def propose(self, state: State, avoid: Collection[int]) -> Iterator[tuple[int, Definition]]:
         if not state.programs:
             return
         members, costs = self._corpus(state)
         roots = [member.root for member in members]
-        proposed = set()
-        for pattern in self.finder.best(members, costs, PROPOSALS, SEARCH_LIMIT):
+        seen = {*avoid, *state.definitions}
+        patterns = self.finder.best(members, costs, PROPOSALS, SEARCH_LIMIT)
+        if self.settings.schemes and self.symbols.fixpoints:
+            unserved = self._unserved(state)
+            members = [member for member in members if member.owner in unserved]
+            patterns += self.finder.best(members, costs, PROPOSALS, SEARCH_LIMIT)
+        for pattern in patterns:
             for definition in refactorings(self.terms, pattern, roots):
                 invented = self.symbols.invent(definition)
-                if invented and invented not in proposed and self._is_allowed(invented[0]):
-                    proposed.add(invented)
+                if invented and invented[0] not in seen and self._is_allowed(invented[0]):
+                    seen.add(invented[0])
                     yield invented
 
     def _is_allowed(self, symbol: int) -> bool:

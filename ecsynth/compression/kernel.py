@@ -46,7 +46,9 @@ def _record(integers: str, reals: str = "") -> np.dtype[Any]:
 
 TERM = _record("kind left right lowest needs wanting")
 """`lowest` is the lowest free index, and `needs` is one more than the highest."""
-NODE = _record("kind left right lowest needs wanting key tally cursor row", "cost call saved")
+NODE = _record(
+    "kind left right lowest needs wanting arguments key tally cursor row", "cost call saved"
+)
 """`call` is the cost of an invention's name at this node. The fields after `key` are scratch."""
 MEMBER = _record("root owner pool", "share scale")
 SITE = _record("node count owner pool group", "share scale")
@@ -60,7 +62,7 @@ FRAME = _record("start end top length token arity functions", "price")
 """`top` is the first free row. `functions` has a bit for each parameter that is a function.
 `price` is the least that the finished pattern will add to the library."""
 CONTROL = _record(
-    "arity typed higher_order bound overlap shared varied frames top", "leaf branch floor work"
+    "arity typed higher_order bound spine shared varied frames top", "leaf branch floor work"
 )
 """What to search for, which rules prune, and how far the search has come."""
 
@@ -74,6 +76,7 @@ class Search(NamedTuple):
     rows: Array
     path: Array
     scratch: Array
+    totals: Array
     utilities: Array
     found: Array
 
@@ -119,12 +122,12 @@ def find_sites(terms: Array, members: Array, latest: Array, stack: Array, sites:
 
 @compiled
 def add_costs(nodes: Array, branch: float) -> None:
-    """Pass the costs of the leaves upwards."""
+    """Pass the costs of the leaves upwards, and count each call's arguments."""
     for n in range(len(nodes)):
         node = nodes[n]
         if node.kind == APPLY:
             node.cost = branch + nodes[node.left].cost + nodes[node.right].cost
-            node.call = nodes[node.left].call
+            node.call, node.arguments = nodes[node.left].call, nodes[node.left].arguments + 1
         elif node.kind == LAMBDA:
             node.cost = branch + nodes[node.left].cost
 
@@ -155,8 +158,7 @@ def _bound(sites: Array, rows: Array, frame: Record) -> float:
 
 @inner
 def _cover(nodes: Array, members: Array, sites: Array, rows: Array, frame: Record) -> float:
-    """The utility under the best choice among matches that overlap: exact for a finished pattern,
-    and an upper bound for any other."""
+    """A finished pattern's utility, under the best choice among matches that overlap."""
     for r in range(frame.start, frame.end):
         nodes[sites[rows[r].site].node].row = r
     for n in range(len(nodes)):
@@ -195,6 +197,36 @@ def _argument(rows: Array, r: int, age: int) -> Record:
     for _ in range(age + 1):
         r = rows[r].argument
     return rows[r]
+
+
+@inner
+def _last_hole(nodes: Array, rows: Array, r: int) -> int:
+    hole = rows[r].hole
+    while rows[r].rest != NONE:
+        r = rows[r].rest
+        hole = nodes[rows[r].hole].left
+    return int(hole)
+
+
+@inner
+def _spine_bound(s: Search, frame: Record) -> float:
+    """A bound for a pattern that has all its parameters. The call under its last hole must be
+    written out down to its head, or down to a parameter used again. So in the matches that remain,
+    these calls have one number of arguments, or one number more than that parameter's has."""
+    nodes, rows, best = s.nodes, s.rows, 0.0
+    for age in range(-1, frame.arity):
+        longest = 0
+        for r in range(frame.start, frame.end):
+            row, site = rows[r], s.sites[rows[r].site]
+            length = nodes[_last_hole(nodes, rows, r)].arguments
+            if age >= 0:
+                length -= nodes[_argument(rows, r, age).hole].arguments
+            if length >= 0:
+                s.totals[length] += site.scale * site.count * max(row.ceiling, 0.0)
+                longest = max(longest, length)
+        for length in range(longest + 1):
+            best, s.totals[length] = max(best, s.totals[length]), 0.0
+    return float(best - frame.price)
 
 
 @inner
@@ -368,7 +400,8 @@ def _survives(s: Search, frame: Record, finished: bool) -> bool:
         return False
     if (control.varied or finished) and not _is_varied(s.nodes, s.rows, s.scratch, frame):
         return False
-    return True
+    committed = not finished and frame.arity == control.arity
+    return not (control.spine and committed) or _spine_bound(s, frame) > control.floor
 
 
 @inner

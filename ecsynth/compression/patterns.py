@@ -14,7 +14,8 @@ from ecsynth.compression.kernel import Array
 from ecsynth.compression.settings import RULES
 from ecsynth.compression.terms import APPLY, BRANCH_SIZE, LAMBDA, LEAF_SIZE, Definition, Terms
 
-WORK_BETWEEN_POLLS = 2e6
+ROWS_BETWEEN_POLLS = 2e6
+WORK_PER_ROW, WORK_PER_SITE, WORK_PER_SEARCH = 0.022, 0.8, 700.0
 
 
 class Member(NamedTuple):
@@ -65,7 +66,7 @@ class Finder:
     off: frozenset[str] = frozenset()
     stop: Callable[[], bool] = bool
     work: float = 0.0
-    """Matches looked at so far, by all searches."""
+    """Of all searches so far, in units of roughly a microsecond."""
 
     def __post_init__(self) -> None:
         self._table = np.zeros(0, kernel.TERM)
@@ -74,14 +75,16 @@ class Finder:
         self, members: Sequence[Member], costs: Costs, count: int, limit: float = np.inf
     ) -> list[Pattern]:
         """Up to `count` patterns of positive utility, best first. A search that reaches the
-        `limit` of work, or is stopped, gives the best that it has seen."""
+        `limit` of matches looked at, or is stopped, gives the best that it has seen."""
         search, live = self._prepare(members, costs, count)
         control, status = search.control[0], kernel.PAUSED
         while status != kernel.DONE and control["work"] < limit and not self.stop():
-            status = kernel.advance(search, min(control["work"] + WORK_BETWEEN_POLLS, limit))
+            status = kernel.advance(search, min(control["work"] + ROWS_BETWEEN_POLLS, limit))
             if status == kernel.FULL:
                 search = search._replace(rows=_doubled(search.rows), frames=_doubled(search.frames))
-        self.work += control["work"]
+        self.work += (
+            control["work"] * WORK_PER_ROW + len(search.sites) * WORK_PER_SITE + WORK_PER_SEARCH
+        )
         ranked = np.argsort(-search.utilities, kind="stable")
         return [
             self._decode(float(search.utilities[k]), search.found[k], live)
@@ -116,6 +119,7 @@ class Finder:
             rows=np.zeros(16 * len(rows) + 16, kernel.ROW),
             path=np.zeros(longest, np.int32),
             scratch=scratch,
+            totals=np.zeros(longest),
             utilities=np.zeros(count),
             found=np.zeros((count, longest), np.int32),
         )

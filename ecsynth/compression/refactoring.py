@@ -16,8 +16,8 @@ from ecsynth.compression.rewriting import NO_MATCH, Matcher, as_function
 from ecsynth.compression.terms import APPLY, INDEX, LAMBDA, LEAF_SIZE, Definition, Terms
 
 MAX_OPERANDS = 3
-COMMONEST = 6
-"""Among how many terms the operands are chosen."""
+MAX_CALLS = 4
+"""Among how many calls, beside the variables, the operands are chosen."""
 VARIANTS = 3
 """How many choices of operands are tried for each parameter."""
 SAMPLE = 40
@@ -36,16 +36,18 @@ def refactorings(terms: Terms, pattern: Pattern, roots: Sequence[int]) -> Iterat
     matcher = Matcher(terms, Definition(arity, _applied(terms, body, everything, 0)), typed=True)
     places = map(matcher.arguments, terms.subterms(roots, terms.marks[body]))
     matches = list(itertools.islice(filter(None, places), SAMPLE))
-    options = []
+    options, plain = [], []
     for p in functions:
         found = [match[-1 - p] for match in matches]
         for _ in range(depths[p]):
             found = [terms.nodes[argument][1] for argument in found]
-        options.append(_operands(terms, found, depths[p]))
+        variables, calls = _common_parts(terms, found, depths[p])
+        options.append(_best_operands(terms, Counter(found), depths[p], variables + calls))
+        plain.append(variables)
     ranks = sorted(itertools.product(*[range(len(o)) for o in options]), key=sum)
-    for rank in ranks[: VARIANTS + len(functions) - 1]:
-        chosen = {p: o[r] for p, o, r in zip(functions, options, rank, strict=True)}
-        yield Definition(arity, _applied(terms, body, chosen, 0))
+    choices = [[o[r] for o, r in zip(options, rank, strict=True)] for rank in ranks]
+    for choice in *choices[: VARIANTS + len(functions) - 1], plain:
+        yield Definition(arity, _applied(terms, body, dict(zip(functions, choice, strict=True)), 0))
 
 
 def _depths(terms: Terms, term: int, depth: int) -> dict[int, int]:
@@ -71,18 +73,25 @@ def _applied(terms: Terms, term: int, operands: dict[int, list[int]], depth: int
     )
 
 
-def _operands(terms: Terms, arguments: list[int], depth: int) -> list[list[int]]:
-    """The best lists of operands: those that serve many arguments and leave little in them."""
+def _common_parts(terms: Terms, arguments: list[int], depth: int) -> tuple[list[int], list[int]]:
+    """The variables that the arguments use, outermost first, and their commonest calls."""
     seen = Counter(part for a in arguments for part in dict.fromkeys(_parts(terms, a, depth, 0)))
     variables = [t for t in seen if terms.nodes[t][0] == INDEX]
     calls = [t for t, count in seen.most_common() if count > 1 and t not in variables]
-    parts = sorted(variables, key=lambda t: -terms.nodes[t][1]) + calls[: COMMONEST - 2]
-    distinct = Counter(arguments)
+    return sorted(variables, key=lambda t: -terms.nodes[t][1])[-MAX_OPERANDS:], calls[:MAX_CALLS]
+
+
+def _best_operands(
+    terms: Terms, arguments: Counter[int], depth: int, parts: list[int]
+) -> list[list[int]]:
+    """Those that serve many arguments and leave little in them. None lies inside another."""
     worth: dict[tuple[int, ...], int] = {}
     for count in range(1, MAX_OPERANDS + 1):
         for operands in itertools.combinations(parts, count):
+            if any(a in terms.subterms([b]) for a, b in itertools.permutations(operands, 2)):
+                continue
             total = -sum(terms.size[operand] for operand in operands)
-            for argument, times in distinct.items():
+            for argument, times in arguments.items():
                 if (function := as_function(terms, argument, depth, operands)) != NO_MATCH:
                     total += times * (3 * LEAF_SIZE + terms.size[argument] - terms.size[function])
             fewer = itertools.combinations(operands, count - 1)
@@ -92,7 +101,8 @@ def _operands(terms: Terms, arguments: list[int], depth: int) -> list[list[int]]
 
 
 def _parts(terms: Terms, term: int, depth: int, inner: int) -> Iterator[int]:
-    """The variables and whole calls in a term that mention the pattern's variables only."""
+    """The variables and whole calls in a term that mention the pattern's variables only. A variable
+    that is applied is no part by itself, so a recursion stays inside its invention."""
     free = terms.free[term]
     if not free >> inner & (1 << depth) - 1:
         return
@@ -103,6 +113,5 @@ def _parts(terms: Terms, term: int, depth: int, inner: int) -> Iterator[int]:
     if not free & (1 << inner) - 1 and not free >> inner + depth:
         yield terms.shift(term, -inner)
     if kind == APPLY:
-        head, arguments = terms.spine(term)
-        for part in head, *arguments:
+        for part in terms.spine(term)[1]:
             yield from _parts(terms, part, depth, inner)

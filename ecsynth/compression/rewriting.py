@@ -10,6 +10,7 @@ from ecsynth.compression.terms import (
     INDEX,
     LAMBDA,
     LEAF_SIZE,
+    SYMBOL,
     Definition,
     Terms,
 )
@@ -30,6 +31,16 @@ class Matcher:
         self.arity, self.body = definition
         self.typed = typed
         self._uses: dict[tuple[int, int], tuple[int, list[int]] | None] = {}
+
+    def may_match(self, head: int, last: int) -> bool:
+        """A quick test, by the head of a call and the head of its last argument."""
+        terms = self.terms
+        kind, _, argument = terms.nodes[self.body]
+        if kind != APPLY or (self.typed and self._use(self.body, 0)):
+            return True
+        own = terms.head[self.body], terms.head[argument]
+        pairs = zip(own, (head, last), strict=True)
+        return all(mine == theirs or terms.nodes[mine][0] != SYMBOL for mine, theirs in pairs)
 
     def arguments(self, term: int) -> list[int] | None:
         found = [NO_MATCH] * self.arity
@@ -79,7 +90,8 @@ class Matcher:
 
 def as_function(terms: Terms, term: int, depth: int, operands: Sequence[int]) -> int:
     """The function, outside `depth` lambdas, that gives `term` when applied to `operands` inside
-    them. There is none if the term mentions their variables other than through the operands."""
+    them. There is none if the term mentions their variables other than through the operands, or
+    leaves out an operand that has to be computed: that might have no value there."""
     count, bound = len(operands), (1 << depth) - 1
 
     def visit(term: int, inner: int) -> int:
@@ -100,8 +112,14 @@ def as_function(terms: Terms, term: int, depth: int, operands: Sequence[int]) ->
 
     if not operands:
         return NO_MATCH if terms.free[term] & bound else terms.shift(term, -depth)
-    body = visit(term, 0)
-    return NO_MATCH if body == NO_MATCH else terms.abstract(body, count)
+    if (body := visit(term, 0)) == NO_MATCH:
+        return NO_MATCH
+    for i, operand in enumerate(reversed(operands)):
+        if not terms.free[body] >> i & 1 and (
+            operand == NO_MATCH or terms.nodes[operand][0] != INDEX
+        ):
+            return NO_MATCH
+    return terms.abstract(body, count)
 
 
 class Folder:
@@ -109,34 +127,41 @@ class Folder:
 
     def __init__(self, terms: Terms, definitions: Mapping[int, Definition], typed: bool) -> None:
         self.terms = terms
-        self.rules = [
-            (symbol, terms.marks[definition.body], Matcher(terms, definition, typed))
-            for symbol, definition in definitions.items()
-        ]
+        self.matchers = {
+            s: Matcher(terms, definition, typed) for s, definition in definitions.items()
+        }
         self.marks = -1
-        for _, marks, _ in self.rules:
-            self.marks &= marks
+        for definition in definitions.values():
+            self.marks &= terms.marks[definition.body]
         self.folded: dict[int, int] = {}
+        self._by_heads: dict[tuple[int, int], list[tuple[int, Matcher]]] = {}
 
     def fold(self, term: int) -> int:
-        terms = self.terms
-        present = terms.marks[term]
-        if present & self.marks != self.marks:
+        if self.terms.marks[term] & self.marks != self.marks:
             return term
-        if term in self.folded:
-            return self.folded[term]
+        if term not in self.folded:
+            self.folded[term] = self.fold_afresh(term)
+        return self.folded[term]
+
+    def fold_afresh(self, term: int, without: int = NO_MATCH) -> int:
+        """As `fold`, but the term as a whole does not become a call of `without`."""
+        terms = self.terms
         kind, left, right = terms.nodes[term]
-        best = term
+        best, heads = term, (NO_MATCH, NO_MATCH)
         if kind == APPLY:
             function, argument = self.fold(left), self.fold(right)
             if function != left or argument != right:
                 best = terms.apply(function, argument)
+            heads = terms.head[term], terms.head[right]
         elif kind == LAMBDA:
             best = terms.abstract(self.fold(left))
-        for symbol, marks, matcher in self.rules:
-            if present & marks == marks and (found := matcher.arguments(term)) is not None:
+        if heads not in self._by_heads:
+            self._by_heads[heads] = [
+                item for item in self.matchers.items() if item[1].may_match(*heads)
+            ]
+        for symbol, matcher in self._by_heads[heads]:
+            if symbol != without and (found := matcher.arguments(term)) is not None:
                 best = self._smaller(best, term, symbol, found)
-        self.folded[term] = best
         return best
 
     def _smaller(self, best: int, term: int, symbol: int, found: list[int]) -> int:

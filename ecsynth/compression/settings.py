@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ecsynth.errors import EcsynthError
 
-RULES = ("bound", "overlap", "shared", "varied")
+RULES = ("bound", "spine", "shared", "varied")
 """The search's pruning rules. Switching one off changes nothing but the time."""
 
 MAX_ARITY = 8
@@ -21,8 +21,8 @@ class Settings:
     pseudo_counts, aic, structure_penalty: DreamCoder's, for the Bayesian objective. An invention
         costs `aic`, and `structure_penalty` for each of its leaves.
     first_order: whether no parameter may be a function.
-    revise: whether inventions may be dropped, merged and replaced once others are there.
-    effort: how long to go on revising, as a multiple of about a second's work.
+    schemes: whether recursions become general schemes first, though special ones may score more.
+    effort: how long to go on dropping, merging and replacing inventions. With 0, they are only added.
     off: pruning rules to switch off.
     """
 
@@ -32,7 +32,7 @@ class Settings:
     aic: float = 1.0
     structure_penalty: float = 1.0
     first_order: bool = False
-    revise: bool = True
+    schemes: bool = True
     effort: float = 1.0
     off: frozenset[str] = frozenset()
 

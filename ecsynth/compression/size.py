@@ -7,7 +7,7 @@ reduced, so expanding the calls gives back each program exactly.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from ecsynth.compression.corpus import Corpus
@@ -16,7 +16,8 @@ from ecsynth.compression.patterns import Costs, Finder, Member
 from ecsynth.compression.settings import Settings
 from ecsynth.compression.terms import Definition, deep_recursion
 
-WORK_PER_EFFORT = 5e7
+LEAST_ALLOWANCE = 1.5e5
+"""Revising takes about as long as growing did, but small corpora can afford more."""
 
 
 class Abstraction(NamedTuple):
@@ -42,7 +43,7 @@ def compress_corpus(
         corpus = Corpus(programs)
         goal = Size(corpus, settings, stop or bool)
         start = State(corpus.programs, {}, goal.score(corpus.programs, {}))
-        state = Optimiser(goal, start, settings.inventions, stop or bool).run(settings.revise)
+        state = Optimiser(goal, start, settings, stop or bool).run()
         taken = set(corpus.names.items)
         unused = (name for i in itertools.count() if (name := f"fn_{i}") not in taken)
         names = dict(zip(in_order(corpus.terms, state.definitions), unused, strict=False))
@@ -63,16 +64,25 @@ class Size:
     typed = False
 
     def __init__(self, corpus: Corpus, settings: Settings, stop: Callable[[], bool]) -> None:
-        self.corpus, self.settings = corpus, settings
+        self.corpus = corpus
         self.terms = corpus.terms
         self.owners = range(len(corpus.programs))
         self.finder = Finder(self.terms, settings.arity, off=settings.off, stop=stop)
 
-    def propose(self, state: State) -> Iterator[tuple[int, Definition]]:
+    def propose(self, state: State, avoid: Collection[int]) -> Iterator[tuple[int, Definition]]:
         roots = [*state.programs, *[definition.body for definition in state.definitions.values()]]
         members = [Member(root, owner) for owner, root in enumerate(roots)]
-        for _, definition, _ in self.finder.best(members, Costs(), 1):
-            yield self.terms.symbol(self.corpus.names(definition), definition.arity), definition
+        for _, definition, _ in self.finder.best(members, Costs(), 1 + len(avoid)):
+            symbol = self.terms.symbol(self.corpus.names(definition), definition.arity)
+            if symbol not in avoid and symbol not in state.definitions:
+                yield symbol, definition
+                return
+
+    def priority(self, state: State, symbol: int, users: Set[int]) -> float:
+        return 0.0
+
+    def is_scheme(self, symbol: int) -> bool:
+        return False
 
     def score(self, programs: Sequence[int], definitions: Definitions) -> float:
         size = self.terms.size
@@ -87,5 +97,8 @@ class Size:
     def vetoed(self, state: State) -> bool:
         return False
 
-    def spent(self) -> bool:
-        return self.finder.work >= self.settings.effort * WORK_PER_EFFORT
+    def work(self) -> float:
+        return self.finder.work
+
+    def allowance(self, growth: float) -> float:
+        return max(growth, LEAST_ALLOWANCE)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ecsynth.compression.derivations import Numbering
 from ecsynth.compression.optimiser import Definitions, in_order
 from ecsynth.compression.terms import APPLY, INDEX, LAMBDA, Definition, Terms
@@ -17,7 +19,15 @@ from ecsynth.language.program import (
     Program,
 )
 from ecsynth.language.reduction import eta_long
-from ecsynth.language.types import Type, TypeMismatch, arrow, canonical, is_arrow, split
+from ecsynth.language.types import (
+    Constructor,
+    Type,
+    TypeMismatch,
+    arrow,
+    canonical,
+    is_arrow,
+    split,
+)
 from ecsynth.model.library import Library
 
 
@@ -35,18 +45,20 @@ class Symbols:
         self.types: Numbering[Type] = Numbering()
         self.type_of: list[int] = []
         self.definitions: dict[int, Definition] = {}
+        self.recursive: set[int] = set()
         self._terms: dict[Program, int] = {}
         self._programs: dict[int, Program] = {}
         self._written: dict[tuple[int, Definition], int] = {}
         self._invented: dict[Definition, tuple[int, Definition] | None] = {}
         self.primitives = [self.term(p) for p in library.weights if not isinstance(p, Invention)]
+        self.fixpoints = {p for p in self.primitives if _is_fixpoint(self.type(p))}
         self._suppliers = {p.name: p for p in library.weights if isinstance(p, Primitive)}
         self._lazy = frozenset(self.term(p) for p in self._suppliers.values() if _is_lazy(p))
         for invention in library.inventions:
             symbol = self.term(invention)
             self.definitions[symbol] = definition = self._definition(invention.body)
             self._written[symbol, definition] = self.term(invention.body)
-            self._invented[definition] = symbol, definition
+            self._register(symbol, definition)
 
     def term(self, program: Program) -> int:
         if isinstance(program, Application):
@@ -118,15 +130,18 @@ class Symbols:
             if definition not in self._invented:
                 t = arrow(*[parameters[p] for p in order or range(len(parameters))], result)
                 symbol = self.term(Primitive(f"#{len(self.leaves.items)}", canonical(t)))
-                self._invented[definition] = symbol, definition
+                self._register(symbol, definition)
             self._invented[pattern] = self._invented[definition]
         return self._invented[pattern]
 
+    def _register(self, symbol: int, definition: Definition) -> None:
+        self._invented[definition] = symbol, definition
+        if self.terms.head[definition.body] in self.fixpoints:
+            self.recursive.add(symbol)
+
     def _definition(self, function: Program) -> Definition:
-        try:
+        with suppress(TypeMismatch):  # as it is written, it still matches and unfolds soundly
             function = eta_long(function)
-        except TypeMismatch:
-            pass  # as it is written, it still matches and unfolds soundly
         body, arity = self.terms.unwrap(self.term(function))
         return Definition(arity, body)
 
@@ -136,7 +151,7 @@ class Symbols:
         terms, last = self.terms, len(types) - 1
         trailing: list[int] = []
         body = terms.eta_short(body, self._lazy)
-        while terms.nodes[body][0] == APPLY and terms.spine(body)[0] not in self._lazy:
+        while terms.nodes[body][0] == APPLY and terms.head[body] not in self._lazy:
             _, function, argument = terms.nodes[body]
             kind, index, _ = terms.nodes[argument]
             if kind != INDEX or terms.free[function] >> index & 1:
@@ -145,6 +160,14 @@ class Symbols:
             trailing.insert(0, last - index)
         leading = [p for p in range(len(types)) if p not in trailing]
         return sorted(leading, key=lambda p: is_arrow(types[p])) + trailing
+
+
+def _is_fixpoint(t: Type) -> bool:
+    """Whether a primitive of this type takes a function from some function to one of its type."""
+    steps = [parameter for parameter in split(t)[0] if isinstance(parameter, Constructor)]
+    return any(
+        is_arrow(s) and is_arrow(s.arguments[0]) and s.arguments[0] == s.arguments[1] for s in steps
+    )
 
 
 def _is_lazy(primitive: Primitive) -> bool:

@@ -32,6 +32,7 @@ class Terms:
 
     size: in Stitch's measure.
     length: how many nodes it has as a tree.
+    head: what it applies, or itself if it is no application.
     free: bit `i` is set if `$i` is free in it.
     marks: one bit for each symbol in it. Symbols share bits, so only absence is certain.
     wanting: how many more arguments it needs to be a whole call of an abstraction.
@@ -41,6 +42,7 @@ class Terms:
         self.nodes: list[tuple[int, int, int]] = []
         self.size: list[int] = []
         self.length: list[int] = []
+        self.head: list[int] = []
         self.free: list[int] = []
         self.marks: list[int] = []
         self.wanting: list[int] = []
@@ -61,6 +63,7 @@ class Terms:
         self.nodes.append(node)
         self.size.append(size)
         self.length.append(length)
+        self.head.append(self.head[node[1]] if node[0] == APPLY else number)
         self.free.append(free)
         self.marks.append(marks)
         self.wanting.append(wanting)
@@ -195,7 +198,7 @@ class Terms:
         body = self.eta_short(left, keep)
         kind, function, argument = self.nodes[body]
         passes_on = kind == APPLY and argument == self.index(0) and not self.free[function] & 1
-        if passes_on and self.spine(function)[0] not in keep:
+        if passes_on and self.head[function] not in keep:
             return self.shift(function, -1)
         return self.abstract(body)
 
