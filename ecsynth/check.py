@@ -16,6 +16,7 @@ from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.task import Task
 from ecsynth.runs.settings import Settings
+from ecsynth.search.laws.description import describe_laws
 from ecsynth.trials import Fault, Trials
 
 STAND_FOR_LITERALS = {*SUPPLIERS.values(), "CHAR"}
@@ -68,7 +69,7 @@ def _diagnose(domain: Domain, tasks: Sequence[Task]) -> Diagnosis:
     errors = [fault.message for fault in faults if fault.fatal]
     warnings = [fault.message for fault in faults if not fault.fatal]
     warnings += [*_hopeless_tasks(domain, tasks), *_useless_primitives(domain, tasks)]
-    laws: list[str] = []
+    laws = [] if errors else describe_laws(domain, domain.library, tasks)
     primitives = {name: str(p.type) for name, p in domain.primitives.items()}
     return Diagnosis(primitives, {t.name: str(t.type) for t in tasks}, errors, warnings, laws)
 

@@ -11,7 +11,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ecsynth.language.types import Constructor, Type, split
+from ecsynth.language.types import Constructor, Type, is_arrow, split
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan
@@ -25,6 +25,9 @@ PROBES = T("PROBES", 32)
 LAMBDA_NATS, NESTING_NATS = T("LAMBDA", 1.5), T("NEST", 1.5)
 """The delay for each function argument, and for each variable of the lambdas around it: such terms
 take many times longer to evaluate, and every new scope needs banks of its own."""
+
+THIRD_ORDER_NATS = 6.0
+"""The delay for a lambda that binds a function: its bodies are compared on arbitrary ones."""
 
 CONSTANTS, CONSTANT_TICKS, NATS_PER_LOG_RANK = T("CONSTANTS", 24), 100_000, T("RANK", 2.0)
 """Closed terms have few distinct values, so the first of these are leaves of every bank, at a cost
@@ -124,6 +127,7 @@ class Banks:
             lambdas = o.lambdas
             functions = sum(count > 0 for count in lambdas)
             delay = o.delay + (LAMBDA_NATS * functions + nesting if functions else 0)
+            delay += THIRD_ORDER_NATS * any(is_arrow(t) for p in o.parameters for t in split(p)[0])
             banks = [self.of(scope, parameter) for parameter in o.parameters]
             operator = self.machine.terms.operator(o.head, lambdas)
             productions.append(Production(operator, level(delay), o.nats, banks))

@@ -16,6 +16,7 @@ from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
 from ecsynth.model.inputs import Inputs
+from ecsynth.model.likelihoods import Noisy
 from ecsynth.model.protocol import Model
 from ecsynth.model.task import Task
 from ecsynth.search.banks import PROBES, Banks, Constants
@@ -76,7 +77,8 @@ class Search:
         for task in tasks:
             empty = Frontier(task.name, task.request, solved_at=task.solved_at)
             frontier = frontiers.get(task.name, empty).rescored(model)
-            kind = ExamplePursuit if task.examples else LikelihoodPursuit
+            exact = task.examples and isinstance(task.likelihood, Noisy | None)
+            kind = ExamplePursuit if exact else LikelihoodPursuit
             self._pursuits.append(pursuit := kind(task, model, frontier, frontier_size))
             if not possible[task.request]:
                 pursuit.impossible = Outcome.UNINHABITED
@@ -171,7 +173,7 @@ class Search:
         pursuit, state = self._pursuits[number], self._machine.state
         start, spent = state.ticks, pursuit.spent
         while pursuit.open and state.ticks < start + TURN:
-            pursuit.tree.agenda.advance()
+            pursuit.advance()
             pursuit.spent = spent + state.ticks - start
         self._spent[shortening] += state.ticks - start
         self._enqueue(number)

@@ -1,94 +1,138 @@
-"""Pursuing a task that has examples."""
+"""Pursuing a task that has examples, which must all be met or may be noisy."""
 
 from __future__ import annotations
 
+import functools
 import math
+import random
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.language.evaluation import Evaluator, Undefined
-from ecsynth.language.program import Program
+from ecsynth.language.program import Program, unwrap
 from ecsynth.language.values import agrees
+from ecsynth.model.likelihoods import Noisy
 from ecsynth.search.goal import Goal, Solution, Specification
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.result import Result
 from ecsynth.search.sketch import Hole
+from ecsynth.search.tune import T
 from ecsynth.search.workshop import Workshop
 
 FIRST_ROWS = 48
-"""The goal starts with at most this many examples. One that refutes a hit is added."""
+"""The goal starts with at most this many examples. Those that refute a hit are added."""
 
-CLOSEST_SHARE = 0.03
+TICKS_PER_CHANCE, LEAST_TRUST = T("CHANCE", 50), T("TRUST", 300_000)
+"""Outputs of n bits are matched by chance about once in 2**n candidates. Past that much work, a
+shorter program that computes something else is likelier a coincidence than the rule."""
+
+CLOSEST_SHARE, SUBSETS = 0.03, 24
 EXAMPLE_TICKS, STEP_TICKS = 300, 80
+
+Case = tuple[Row, int]
 
 
 class ExamplePursuit(Pursuit):
     closest: Program | None = None
     closest_right = 0
 
-    def rows(self, machine: Machine) -> list[Row]:
-        return [self._case(machine, i)[0] for i in self._first]
-
-    @property
-    def _first(self) -> list[int]:
+    @functools.cached_property
+    def _chosen(self) -> list[int]:
         count = len(self.task.examples)
         return list(range(0, count, math.ceil(count / FIRST_ROWS)))
 
-    def _case(self, machine: Machine, number: int) -> tuple[Row, int]:
-        inputs, output = self.task.examples[number]
-        return tuple(map(machine.values.intern, inputs[::-1])), machine.values.intern(output)
+    def _cases(self, machine: Machine) -> list[Case]:
+        intern, examples = machine.values.intern, (self.task.examples[i] for i in self._chosen)
+        return [(tuple(map(intern, inputs[::-1])), intern(output)) for inputs, output in examples]
+
+    def rows(self, machine: Machine) -> list[Row]:
+        return [row for row, _ in self._cases(machine)]
 
     def start(self, workshop: Workshop) -> None:
         super().start(workshop)
-        self._chosen = self._first
-        if goal := self._pose():
-            bank = workshop.banks.of(self.scope, self.type)
-            goal.scan(
-                goal.matching(Hole(0)),
-                [bank],
-                goal.exact,
-                self._nearly,
-                nats=0.0,
-                share=CLOSEST_SHARE,
-                tolerated=len(goal.rows) - 1,
-            )
+        cases = self._cases(workshop.machine)
+        bits = workshop.information([wanted for _, wanted in cases])
+        self._trusted_until = self.spent + max(LEAST_TRUST, TICKS_PER_CHANCE * 2 ** min(bits, 60))
+        self._pose(cases, 1.0)
+        if isinstance(self.task.likelihood, Noisy):
+            self._pose_subsets(cases, self.task.likelihood)
+        self._look_for_closest(cases)
 
-    def _pose(self) -> Goal | None:
-        machine = self.tree.workshop.machine
-        cases = dict(self._case(machine, i) for i in self._chosen)
-        specification = Specification.of(self.type, self.scope, cases.items())
+    def advance(self) -> None:
+        if self.spent > self._trusted_until and self.frontier.solved:
+            self._trusted_until = math.inf
+            self._settle()
+        super().advance()
+
+    def _pose(self, cases: Iterable[Case], share: float) -> Goal | None:
+        specification = Specification.of(self.type, self.scope, cases)
         if specification is None:
             return None
-        goal = Goal(self.tree, specification, 1.0)
+        goal = Goal(self.tree, specification, share)
         goal.listeners.append(self._check)
+        for entry in self.frontier.solutions().entries[:1]:
+            goal.solutions.append(Solution(-entry.log_prior, unwrap(entry.program)[0]))
         return goal
 
-    def _nearly(self, hits: NDArray[np.int32], scan: Scan) -> None:
-        wrong = int(np.count_nonzero(hits[0, 1:] == UNDEFINED))
-        scan.tolerate(wrong - 1)
-        if wrong:
-            self._wrong_examples(self.whole(self.tree.workshop.machine.terms.program(hits[0, 0])))
-        scan.finished |= wrong <= 1 or self.frontier.solved
+    def _pose_subsets(self, cases: list[Case], noise: Noisy) -> None:
+        """Rules need examples that are right, so give them subsets that are likely to be."""
+        size = min(2 * len(cases) // 3, max(5, int(-1 / noise.hit)))
+        source = random.Random(len(cases))
+        for rank in range(SUBSETS if size else 0):
+            if rank % 3 == 0:
+                cases = source.sample(cases, len(cases))
+            self._pose((cases * 2)[rank % 3 * len(cases) // 3 :][:size], 1 / (1 + rank // 3))
+
+    def _settle(self) -> None:
+        """From now on seek only programs that also agree with the best on the banks' probes."""
+        workshop = self.tree.workshop
+        rows = [*self.rows(workshop.machine), *workshop.banks.anchors.get(self.scope, ())]
+        body = unwrap(self.frontier.entries[0].program)[0]
+        values = workshop.machine.run(body, workshop.machine.rows(rows))
+        self.tree.restart()
+        self._pose([case for case in zip(rows, values, strict=True) if case[1] != UNDEFINED], 1.0)
+
+    def _look_for_closest(self, cases: list[Case]) -> None:
+        workshop, (rows, wanted) = self.tree.workshop, zip(*cases, strict=True)
+        noisy = self.task.likelihood is not None
+        sketch = workshop.matching(Hole(0), wanted)
+        bank = workshop.banks.of(self.scope, self.type)
+        table = workshop.machine.rows(rows, wanted, wanted)
+
+        def found(hits: NDArray[np.int32], scan: Scan) -> None:
+            wrong = int(np.count_nonzero(hits[0, 1:] == UNDEFINED))
+            scan.tolerate(wrong - 1)
+            scan.finished |= wrong == 0 or (self.frontier.solved and not noisy)
+            if wrong:
+                self._judge(self.whole(workshop.machine.terms.program(hits[0, 0])))
+
+        scan = functools.partial(
+            Scan, workshop.machine, sketch, [bank], table, tolerated=len(rows) - 1
+        )
+        self.tree.follow(scan, found, lambda: self.tree.bound, 1.0 if noisy else CLOSEST_SHARE)
 
     def _check(self, solution: Solution) -> bool:
         program = self.whole(solution.program)
-        if any(entry.program == program for entry in self.frontier.entries):
+        if any(entry.program == program for entry in self.frontier.solutions().entries):
             return True
-        wrong = self._wrong_examples(program)
-        if not wrong:
-            self.record(program, 0.0)
-        elif wrong[0] not in self._chosen and len(self._chosen) < 2 * FIRST_ROWS:
-            self._chosen = [*self._chosen, *wrong[:4]]
+        wrong = self._judge(program)
+        if isinstance(noise := self.task.likelihood, Noisy):
+            return noise.total(len(self.task.examples), len(wrong)) >= self.task.solved_at
+        new = [number for number in wrong if number not in self._chosen]
+        if new and len(self._chosen) < 2 * FIRST_ROWS:
+            self._chosen += new[:4]
             self.tree.restart()
-            self._pose()
+            self._pose(self._cases(self.tree.workshop.machine), 1.0)
         return not wrong
 
-    def _wrong_examples(self, program: Program) -> list[int]:
-        run, wrong = Evaluator(program), []
+    def _judge(self, program: Program) -> list[int]:
+        """Run a program in Python on all examples, keep it if it is any good, and say where not."""
+        run, wrong, count = Evaluator(program), [], len(self.task.examples)
         for number, (inputs, output) in enumerate(self.task.examples):
             try:
                 right = agrees(run(*inputs), output)
@@ -97,8 +141,12 @@ class ExamplePursuit(Pursuit):
             self.tree.workshop.machine.charge(EXAMPLE_TICKS + STEP_TICKS * run.steps)
             if not right:
                 wrong.append(number)
-        if wrong and len(self.task.examples) - len(wrong) > self.closest_right:
-            self.closest, self.closest_right = program, len(self.task.examples) - len(wrong)
+        if isinstance(noise := self.task.likelihood, Noisy):
+            self.record(program, noise.total(count, len(wrong)))
+        elif not wrong:
+            self.record(program, 0.0)
+        if count - len(wrong) > self.closest_right:
+            self.closest, self.closest_right = program, count - len(wrong)
         return wrong
 
     def result(self) -> Result:

@@ -17,14 +17,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecsynth.language.program import Program, apply
+from ecsynth.language.program import Program
 from ecsynth.language.types import Type
 from ecsynth.search.agenda import Agenda
 from ecsynth.search.banks import LEVELS_PER_NAT, Banks
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.machine.machine import Row, Rows, Scan
 from ecsynth.search.operations import Scope
-from ecsynth.search.sketch import GIVEN, Hole, fill
+from ecsynth.search.sketch import Hole, fill
 from ecsynth.search.tune import T
 
 if TYPE_CHECKING:
@@ -43,6 +43,8 @@ DELAY_ALLOWANCE = 3.0
 """How much later than its nats, by the banks' delays, a term is still looked for."""
 
 GOAL_TICKS, HIT_TICKS, GOAL_BYTES = 1500, 2500, 3000
+
+Found = Callable[[NDArray[np.int32], Scan], object]
 
 
 class Solution(NamedTuple):
@@ -81,6 +83,29 @@ class Tree:
         """Drop all goals and jobs."""
         self.goals = {}
         self.agenda = Agenda(self.workshop.machine)
+
+    def follow(
+        self,
+        make: Callable[[], Scan],
+        found: Found,
+        allowance: Callable[[], float],
+        share: float,
+        batch: int = 1,
+    ) -> None:
+        """Schedule a scan, which goes on while its terms cost no more than `allowance()`."""
+        scan = None
+
+        def work(ticks: int) -> bool:
+            nonlocal scan
+            if (nats := allowance()) <= 0:
+                return False
+            scan = scan or make()
+            scan.limit(nats, (nats + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
+            if len(hits := scan.advance(ticks, batch)):
+                found(hits, scan)
+            return not scan.finished
+
+        self.agenda.add(work, share)
 
 
 class Hit(NamedTuple):
@@ -138,15 +163,13 @@ class Goal:
         return self.workshop.machine.rows(self.rows, self.wanted, self.wanted)
 
     def matching(self, sketch: Program) -> Program:
-        """The sketch, made to give exactly the wanted value where it comes near enough."""
-        snap = self.workshop.snap(self.wanted)
-        return sketch if snap is None else apply(snap, sketch, GIVEN)
+        return self.workshop.matching(sketch, self.wanted)
 
     @property
     def allowance(self) -> float:
         """The most nats that a useful solution can have."""
         allowance = self.tree.bound - self.context
-        if not self.rules or not self.solutions:
+        if not self.rules or not self.solutions:  # the tree's bound says all about a root
             return allowance
         last = self.solutions[-1].nats if len(self.solutions) == KEPT else math.inf
         return min(allowance, self.solutions[0].nats + SLACK, last)
@@ -180,7 +203,7 @@ class Goal:
         sketch: Program,
         banks: Sequence[int],
         rows: Rows,
-        found: Callable[[NDArray[np.int32], Scan], object],
+        found: Found,
         *,
         nats: float,
         share: float,
@@ -189,21 +212,11 @@ class Goal:
         distinct: bool = False,
     ) -> None:
         """Schedule a scan of a sketch that costs `nats`, and pass its hits on `batch` at a time."""
-        machine, scan = self.workshop.machine, None
-
-        def work(ticks: int) -> bool:
-            nonlocal scan
-            if (allowance := self.allowance - nats) <= 0:
-                return False
-            scan = scan or Scan(
-                machine, sketch, banks, rows, tolerated=tolerated, distinct=distinct
-            )
-            scan.limit(allowance, (allowance + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
-            if len(hits := scan.advance(ticks, batch)):
-                found(hits, scan)
-            return not scan.finished
-
-        self.tree.agenda.add(work, self.share * share)
+        machine = self.workshop.machine
+        make = functools.partial(
+            Scan, machine, sketch, banks, rows, tolerated=tolerated, distinct=distinct
+        )
+        self.tree.follow(make, found, lambda: self.allowance - nats, self.share * share, batch)
 
     def each(
         self,

@@ -46,6 +46,10 @@ class Pursuit:
         self.tree = Tree(workshop, Agenda(workshop.machine))
         self._tighten()
 
+    def advance(self) -> None:
+        if self.tree.agenda:
+            self.tree.agenda.advance()
+
     def record(self, program: Program, log_likelihood: float) -> None:
         """Add a whole program whose likelihood Python has worked out."""
         best = self.frontier.entries[:1]

@@ -53,9 +53,10 @@ def fill(sketch: Program, fillers: Mapping[int, Program], depth: int = 0) -> Pro
     )
 
 
-def renumbered(sketch: Program) -> Program:
-    """A sketch that has one hole left, with that as hole 0."""
+def renumbered(sketch: Program, first: int) -> Program:
+    """A sketch whose holes below `first` have been filled, with the others numbered from 0."""
     if isinstance(sketch, Abstraction):
-        return Abstraction(renumbered(sketch.body))
+        return Abstraction(renumbered(sketch.body, first))
     head, arguments = spine(sketch)
-    return apply(Hole(0) if isinstance(head, Hole) else head, *map(renumbered, arguments))
+    head = Hole(head.number - first) if isinstance(head, Hole) else head
+    return apply(head, *[renumbered(argument, first) for argument in arguments])

@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ecsynth.language.program import Constant, Function, Primitive, Program
+from ecsynth.language.program import Constant, Function, Primitive, Program, apply
 from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.language.values import agrees, identity, size
 from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Lawbook, Laws
 from ecsynth.search.machine.machine import Row
+from ecsynth.search.sketch import GIVEN
 from ecsynth.search.tune import T
 
 RULE_TICKS = T("RULE_TICKS", 10_000)
@@ -70,9 +71,14 @@ class Workshop:
         number = self.values.intern(value)
         return self._constants.setdefault(number, Primitive(f"<{number}>", t, Constant(value)))
 
-    def snap(self, wanted: Sequence[int]) -> Program | None:
-        """If some wanted values hold reals, the primitive that matches within the tolerance."""
-        return SNAP if any(map(self._inexact, wanted)) else None
+    def conditional(self, t: Type) -> Laws | None:
+        """The cheapest operation that chooses between two values of a type."""
+        choices = [laws for laws in self.laws(t) if laws.conditional]
+        return min(choices, key=lambda laws: laws.operation.nats, default=None)
+
+    def matching(self, sketch: Program, wanted: Sequence[int]) -> Program:
+        """The sketch, made to give exactly the GIVEN value where reals come near enough to it."""
+        return apply(SNAP, sketch, GIVEN) if any(map(self._inexact, wanted)) else sketch
 
     def _bits(self, value: int) -> float:
         """Roughly how much there is to explain in a value."""

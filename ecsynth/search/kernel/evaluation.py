@@ -9,9 +9,11 @@ from __future__ import annotations
 
 from ecsynth.search.kernel.hashing import find, insert, item, mix, pack, shape
 from ecsynth.search.kernel.layout import (
+    MAX_RECURSION,
     MISS_TICKS,
     NOWHERE,
     PLAIN,
+    RECURSIVE,
     UNDEFINED,
     Code,
     Kind,
@@ -109,6 +111,9 @@ def _builtin(m: Memory, number: int, environment: int, base: int) -> int:
     if operator.kind == Kind.GUESS:
         state.guessed += 1
         return int(state.true if state.guesses >> min(state.guessed - 1, 62) & 1 else state.false)
+    if operator.kind == Kind.FIXPOINT:
+        put(m, base + 2, m.cells[base + 1 - operator.operand].content, PLAIN)
+        return _recurse(m, base + operator.operand, base + 2)
     cell = int(operator.operand)
     if operator.kind == Kind.VARIABLE:
         cell = _cell(m, environment, cell)
@@ -124,10 +129,24 @@ def enter(m: Memory, at: int, base: int, count: int) -> int:
             return int(cell.content)
         put(m, base + count, cell.content, PLAIN)  # a Python function that came as a value
         return _python(m, NOWHERE, base, base + count + 1)
+    if cell.closure == RECURSIVE:
+        return _recurse(m, cell.content, base)
     if count == 0:
         return value_of(m, cell.content, cell.closure, base)
     m.cells[base].parent = cell.closure
     return value_of(m, cell.content, base + count - 1, base + count)
+
+
+@compiled
+def _recurse(m: Memory, body: int, base: int) -> int:
+    """Apply the fixpoint of the closure in the cell `body` to the value at `base`."""
+    if base > MAX_RECURSION:
+        m.state.fuel = -1
+        return UNDEFINED
+    put(m, base + 1, m.cells[base].content, PLAIN)
+    put(m, base, body, RECURSIVE)
+    m.cells[base].parent = m.cells[body].closure
+    return value_of(m, m.cells[body].content, base + 1, base + 2)
 
 
 @compiled

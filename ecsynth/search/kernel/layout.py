@@ -22,12 +22,16 @@ NOWHERE = -1
 """The empty environment, a key that is not in the index, a bank that nothing waits for."""
 PLAIN = -2
 """In place of a cell's closure environment: the cell holds a value, not a term."""
+RECURSIVE = -3
+"""Likewise: the cell is a fixpoint's recursive function, and holds the cell of its body."""
 CONCRETE = -1
 """The pattern of a value that a primitive looks at. Otherwise a pattern is 0, 1 or 2: the depth
 of the lists around elements that it only moves about."""
 
 MAX_ARITY = 12
 MAX_LEVEL = 190
+MAX_RECURSION = 6000
+"""In cells of the stack. It keeps the processor's own stack small."""
 MISS_TICKS = 60
 """Work is counted in ticks. One is the evaluation of one node; a call into Python takes this many."""
 
@@ -37,9 +41,10 @@ class Kind(IntEnum):
     VARIABLE = 1  # `operand` is its de Bruijn index
     HOLE = 2  # `operand` is the cell that a scan fills
     GUESS = 3  # true or false, whichever helps
-    INVENTION = 4  # `operand` is its body
-    FUNCTION = 5  # a Python function of values
-    TRACED = 6  # a Python function whose runs are recorded as plans
+    FIXPOINT = 4  # `operand` is the position of its body
+    INVENTION = 5  # `operand` is its body
+    FUNCTION = 6  # a Python function of values
+    TRACED = 7  # a Python function whose runs are recorded as plans
 
 
 class Code(IntEnum):

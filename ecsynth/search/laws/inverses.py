@@ -30,7 +30,8 @@ from ecsynth.search.laws.undoing import (
 from ecsynth.search.operations import Operation, Operations
 
 MIN_RECOVERED = 5
-"""An inverse must get this many arguments back, not all alike, and at least half of them."""
+"""An inverse must get this many arguments back, not all alike. It may fail as often, and be wrong
+now and then: `range` forgets a negative count."""
 
 MAX_ORDER = 4
 
@@ -102,12 +103,16 @@ def _candidates(operation: Operation, position: int, operations: Operations) -> 
 
 
 def _recovers(inverse: Inverse, samples: Sequence[Sample], bench: Bench) -> bool:
-    recovered, missed = [], 0
+    recovered, failed, wrong = [], 0, 0
     for arguments, result in samples:
         known = [result] if inverse.other is None else [result, arguments[inverse.other]]
         guess = bench.run(inverse.undo, *known)
-        if guess is not FAILED and agrees(guess, arguments[inverse.position]):
+        if guess is FAILED:
+            failed += 1
+        elif guess is not None and agrees(guess, arguments[inverse.position]):
             recovered.append(identity(guess))
-        elif guess is not None and (missed := missed + 1) > 3 + len(recovered):
+        elif guess is not None:
+            wrong += 1
+        if failed + 2 * wrong > 4 + len(recovered):
             return False
-    return len(recovered) >= max(MIN_RECOVERED, missed) and len(set(recovered)) > 2
+    return len(recovered) >= max(MIN_RECOVERED, failed, 3 * wrong) and len(set(recovered)) > 2

@@ -12,6 +12,7 @@ from ecsynth.language.types import Type
 from ecsynth.model.knowledge import Inverse as Declared
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
+from ecsynth.search.laws.fixpoints import recursion
 from ecsynth.search.laws.inverses import Inverse, inverses
 from ecsynth.search.operations import Operation, Operations
 
@@ -21,6 +22,7 @@ class Laws(NamedTuple):
     inverses: list[Inverse]
     conditional: Conditional | None
     traversal: Traversal | None
+    recursion: int | None
 
     @property
     def constructs(self) -> bool:
@@ -52,7 +54,7 @@ class Lawbook:
         found = [self._test(o) for o in self._operations.at(t, ()) if o.parameters]
         if not _concatenations(found):
             found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
-        return [laws for laws in found if laws.inverses or laws.conditional or laws.traversal]
+        return [laws for laws in found if laws[1:] != ([], None, None, None)]
 
     def _test(self, o: Operation) -> Laws:
         bench = self.bench
@@ -61,6 +63,7 @@ class Lawbook:
             inverses(o, self._operations, bench, self._declared),
             conditional(o, bench),
             traversal(o, bench),
+            recursion(o.head),
         )
 
 
@@ -74,7 +77,8 @@ def _folded_constructors(found: list[Laws]) -> Iterator[Operation]:
     """Each fold over each constructor. In a library with no concatenation, one of these is."""
     folds = [f for f in found if f.traversal and f.traversal.accumulator is not None]
     constructors = [c.operation for c in found if c.constructs]
-    for (fold, _, _, law), constructor in itertools.product(folds, constructors):
+    for laws, constructor in itertools.product(folds, constructors):
+        fold, law = laws.operation, laws.traversal
         assert law is not None
         if len(fold.parameters) != 3 or len(constructor.parameters) != 2:
             continue

@@ -22,6 +22,7 @@ from ecsynth.language.program import (
 from ecsynth.language.reduction import eta_long
 from ecsynth.search.kernel.layout import TERM, Kind
 from ecsynth.search.kernel.scanning import GIVEN as GIVEN_CELL
+from ecsynth.search.laws.fixpoints import recursion
 from ecsynth.search.machine.calls import Calls
 from ecsynth.search.machine.tracing import Signature
 from ecsynth.search.sketch import GIVEN, GUESS, Hole, applied
@@ -109,6 +110,8 @@ class Terms:
                 self._set(number, kind=Kind.INVENTION, operand=body)
             case Literal(value=value) | Primitive(meaning=Constant(value=value)):
                 self._set(number, kind=Kind.CONSTANT, operand=self._calls.values.intern(value))
+            case Primitive() if (position := recursion(head)) is not None:
+                self._set(number, kind=Kind.FIXPOINT, operand=position)
             case Primitive(meaning=Function() as meaning):
                 self._define_function(number, head, meaning, generic=True)
 

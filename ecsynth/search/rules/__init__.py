@@ -15,6 +15,7 @@ from ecsynth.search.rules import (
     elementwise,
     invert,
     predicate,
+    recursion,
     shorten,
     step,
     unwind,
@@ -32,6 +33,7 @@ RULES: dict[str, Rule] = {
     "branches": branches.apply,
     "step": step.apply,
     "unwind": unwind.apply,
+    "recursion": recursion.apply_to,
     "conditional": conditional.apply,
     "shorten": shorten.apply,
 }

@@ -23,11 +23,9 @@ DECAY = T("BDECAY", 1.0)
 
 def apply(goal: Goal) -> None:
     for call in calls(goal):
-        if call.law.accumulator is None:
-            continue
-        choices = [laws for laws in goal.workshop.laws(call.law.answer) if laws.conditional]
-        if choices:
-            choice = min(choices, key=lambda laws: laws.operation.nats)
+        if call.law.accumulator is not None and (
+            choice := goal.workshop.conditional(call.law.answer)
+        ):
             kept = Index(call.bound[call.law.accumulator])
             goal.later(functools.partial(_find_update, call, choice, kept), SHARE * call.share)
 
@@ -52,5 +50,5 @@ def _find_test(call: Call, choice: Laws, kept: Index, nats: float, hit: Hit, sha
     for variables, outer in (elements, False), (elements, True), (call.bound, False):
         test, bank = call.hole(1, variables), call.bank(variables, BOOL, outer=outer)
         for body in choice.choose(test, update, kept), choice.choose(test, kept, update):
-            sketch = renumbered(fill(call.sketch(body), hit.fillers))
+            sketch = renumbered(fill(call.sketch(body), hit.fillers), len(hit.fillers))
             call.goal.complete(sketch, [bank], nats=nats + hit.nats, share=share)

@@ -22,14 +22,16 @@ SHARE, REST_SHARE = T("COND", 0.1), T("CONDREST", 0.5)
 MIN_ROWS, MAX_ROWS, MAX_SPLITS = 3, 63, 3
 SPECIAL_CASE_TERMS = 8
 """A special case's test and value are among the first this many of their banks."""
+BITS_PER_NAT = T("BPN", 3.0)
+"""Splits fit a few bits by chance, so one waits unless the outputs hold this much more than it costs."""
 BATCH, PAIRS_PER_TICK = 200, 8
 
 
 def apply(goal: Goal) -> None:
-    choices = [laws for laws in goal.workshop.laws(goal.type) if laws.conditional]
     splits = goal.rules.count("conditional") + goal.rules.count("special case")
-    if choices and len(goal.rows) > MIN_ROWS and splits < MAX_SPLITS:
-        goal.later(lambda: _Splitter(goal, min(choices, key=lambda c: c.operation.nats)), SHARE)
+    choice = goal.workshop.conditional(goal.type)
+    if choice and len(goal.rows) > MIN_ROWS and splits < MAX_SPLITS:
+        goal.later(lambda: _Splitter(goal, choice), SHARE)
 
 
 class _Found:
@@ -108,10 +110,11 @@ class _Splitter:
         branches = (branch, Hole(0)) if holds else (Hole(0), branch)
         progress = covered / self._height
         self._seen += progress
+        evidence = min(1.0, goal.workshop.information(goal.wanted) / (BITS_PER_NAT * nats)) ** 4
         goal.reduce(
             rule,
             self._choice.choose(condition, *branches),
             {0: Specification.of(goal.type, goal.scope, rest)},
             nats=nats,
-            share=REST_SHARE * progress / (0.5 + self._seen),
+            share=REST_SHARE * evidence * progress / (0.5 + self._seen),
         )

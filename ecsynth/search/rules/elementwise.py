@@ -4,6 +4,7 @@ function. The other arguments are whatever terms make a result of the output's s
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,12 +43,17 @@ def _find_arguments(call: Call, depth: int) -> None:
     constant = workshop.constant(filler, call.law.answer)
     seen: set[tuple[tuple[int, ...], ...]] = set()
 
+    ranks = itertools.count(1)
+
     def found(hit: Hit) -> None:
         columns = tuple(tuple(workshop.machine.run(f, goal.given)) for f in hit.fillers.values())
         if columns not in seen:
             seen.add(columns)
-            cases = list(_cases(call, columns, wanted, filler))
-            _pursue(call, hit, cases, call.share / len(seen) ** DECAY)
+            table: dict[tuple[Row, Row], int] = {}
+            for own, row, answer in _cases(call, columns, wanted, filler):
+                if table.setdefault((own, row), answer) != answer:
+                    return
+            _pursue(call, hit, table, call.share / next(ranks) ** DECAY)
 
     rows = workshop.machine.rows(goal.rows, blanks)
     nats, share = call.operation.nats, SHARE * call.share
@@ -76,16 +82,16 @@ def _cases(
         dialogue = workshop.bench.dialogue(
             call.operation.head, arguments, position, t, lambda _: filler
         )
-        workshop.machine.charge(1000 + 200 * len(dialogue.questions))
+        workshop.machine.charge(600 + 100 * len(dialogue.questions))
         for question, answer in zip(dialogue.questions, wanted[i], strict=False):
             own = tuple(map(workshop.values.intern, reversed(question)))
             yield own, row, UNDEFINED if UNDEFINED in own else answer
 
 
-def _pursue(call: Call, hit: Hit, cases: list[tuple[Row, Row, int]], share: float) -> None:
+def _pursue(call: Call, hit: Hit, table: dict[tuple[Row, Row], int], share: float) -> None:
     sketch = fill(call.sketch(call.hole(0, call.bound)), hit.fillers)
     for outer, part in (False, ALONE_SHARE), (True, FULL_SHARE):
-        rows = ((own + row if outer else own, answer) for own, row, answer in cases)
+        rows = ((own + row if outer else own, answer) for (own, row), answer in table.items())
         body = Specification.of(call.law.answer, call.scope(call.bound, outer=outer), rows)
         nats = call.operation.nats + hit.nats
         call.goal.reduce(

@@ -23,7 +23,7 @@ def apply(goal: Goal) -> None:
 
 
 def _find_test(call: Call, hit: Hit) -> None:
-    sketch = renumbered(fill(call.sketch(call.hole(0, call.bound)), hit.fillers))
+    sketch = renumbered(fill(call.sketch(call.hole(0, call.bound)), hit.fillers), len(hit.fillers))
     for outer in False, True:
         bank = call.bank(call.bound, BOOL, outer=outer)
         nats, share = call.operation.nats + hit.nats, TEST_SHARE * call.share / hit.rank

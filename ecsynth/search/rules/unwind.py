@@ -19,7 +19,7 @@ from ecsynth.search.tune import T
 
 SHARE, GOAL_SHARE = T("UNWIND", 0.3), T("UNWINDG", 0.7)
 MAX_NESTING = 2
-CASE_TICKS = 600
+CASE_TICKS = 150
 
 
 def apply(goal: Goal) -> None:
@@ -47,8 +47,10 @@ def _unwind(call: Call, source: int) -> None:
     ratios = (output.count(item) // items.count(item) for items, output in pairs for item in items)
     copies = max(min(ratios, default=1), 1)
     sketch = fill(call.sketch(call.hole(0, call.bound)), {position: Index(source)})
+    tried = []
     for from_end in False, True:
-        steps, starts = [], []
+        steps: list[tuple[Row, int, int, int]] = []
+        starts = []
         for row, (items, output) in zip(goal.rows, pairs, strict=True):
             trail = list(
                 map(goal.workshop.values.pack, _accumulators(items, output, from_end, copies))
@@ -56,13 +58,16 @@ def _unwind(call: Call, source: int) -> None:
             goal.workshop.machine.charge(CASE_TICKS * len(trail))
             starts.append((row, trail[-1]))
             steps += [(row, *step) for step in zip(items, trail[1:], trail, strict=False)]
+        if steps in tried:
+            return
+        tried.append(steps)
         for outer in False, True:
             cases = ((_row(call, x, acc, row if outer else ()), new) for row, x, acc, new in steps)
             holes = {
                 1 - position: Specification.of(goal.type, goal.scope, starts),
                 2: Specification.of(goal.type, call.scope(call.bound, outer=outer), cases),
             }
-            share = GOAL_SHARE * call.share * (0.5 if outer else 1)
+            share = GOAL_SHARE * call.share * (T("UNWINDO", 0.2) if outer else 1)
             goal.reduce("unwind", sketch, holes, nats=2 * call.operation.nats, share=share)
 
 
