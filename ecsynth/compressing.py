@@ -29,6 +29,9 @@ from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
 from ecsynth.model.serial import frontier_to_json, library_to_json, located
 
+SNAPSHOT_EFFORT = 3.0
+"""More than a learning run spends, which compresses many times and has to explore as well."""
+
 
 @dataclass(frozen=True)
 class Invented:
@@ -160,7 +163,7 @@ def _compress_snapshot(
     given: Mapping[str, Any],
 ) -> SnapshotCompression:
     library, frontiers, own = snapshot_from_json(data, domain)
-    settings = Settings(**(own | dict(given)))
+    settings = Settings(**({"effort": SNAPSHOT_EFFORT} | own | dict(given)))
     start, stop = _start(time)
     before = objective(library, frontiers, settings)
     library, frontiers = compress_library(library, frontiers, settings, stop=stop)

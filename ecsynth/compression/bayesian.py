@@ -17,7 +17,7 @@ from dataclasses import replace
 import numpy as np
 
 from ecsynth.compression.derivations import VARIABLES, Derivations
-from ecsynth.compression.evidence import Evidence, Sample
+from ecsynth.compression.evidence import Evidence, Fit, Sample
 from ecsynth.compression.optimiser import Definitions, Optimiser, State
 from ecsynth.compression.patterns import Costs, Finder, Member
 from ecsynth.compression.refactoring import refactorings
@@ -42,12 +42,13 @@ from ecsynth.model.library import Library, content_nats
 
 Valid = Callable[[str, Program], bool]
 
-PROPOSALS = 150
-"""How many patterns of a search are judged exactly."""
+PROPOSALS, SCHEME_PROPOSALS = 150, 50
+"""The most patterns of one search that are judged exactly."""
 SEARCH_LIMIT = 2e7
 """The most matches that one search looks at."""
-WORK_PER_PROGRAM, WORK_PER_JUDGEMENT = 0.8, 200.0
-ALLOWANCE = 1e6
+WORK_PER_PROGRAM, WORK_PER_DERIVATION, WORK_PER_JUDGEMENT = 0.8, 15.0, 400.0
+ALLOWANCE = 5e5
+LEAST_NATS, PRICED_INDICES = 0.1, 16
 SCHEME_PARAMETER = 0.75
 """What a scheme must gain in tasks served for each parameter, and for each operand of one: so a
 further function of one operand has to serve two more tasks."""
@@ -145,6 +146,7 @@ class Bayesian:
         """The program's decisions; none if the prior cannot generate it."""
         known = self._decisions[position]
         if program not in known:
+            self._judged += WORK_PER_DERIVATION
             derived = self.derivations.derive(program, self._requests[self.owners[position]])
             known[program] = array("q", derived.decisions if derived else ()).tobytes()
         return known[program]
@@ -240,7 +242,7 @@ class Bayesian:
         return vetoed
 
     def _identities(self, state: State, inventions: dict[int, Program]) -> Iterator[object]:
-        """What each program is as text, without building it: an invention in it may have changed."""
+        """What tells programs apart without building them: an invention in one may change."""
         texts = {symbol: str(invention) for symbol, invention in inventions.items()}
         for owner, program in zip(self.owners, state.programs, strict=True):
             yield owner, program, *map(texts.get, self.terms.symbols(program))
@@ -255,7 +257,7 @@ class Bayesian:
         if self.settings.schemes and self.symbols.fixpoints:
             unserved = self._unserved(state)
             members = [member for member in members if member.owner in unserved]
-            patterns += self.finder.best(members, costs, PROPOSALS, SEARCH_LIMIT)
+            patterns[:0] = self.finder.best(members, costs, SCHEME_PROPOSALS, SEARCH_LIMIT)
         for pattern in patterns:
             for definition in refactorings(self.terms, pattern, roots):
                 invented = self.symbols.invent(definition)
@@ -271,21 +273,31 @@ class Bayesian:
         """The programs and the inventions' bodies, and the nats that each leaf now costs."""
         kept, weights = self._distinct(state.programs), self._productions(state.definitions)
         fit = self.evidence.fit(self._sample(state.programs, kept), weights)
-        nats = {p: n for p, n in zip(weights, fit.nats.tolist(), strict=True) if n == n}
-        typical = max(sum(nats.values()) / len(nats), 0.1)
-        leaf_costs = {}
-        for program in state.programs:
-            for symbol in self.terms.symbols(program) - leaf_costs.keys():
-                leaf_costs[symbol] = nats.get(self.symbols.signature(symbol)[0], typical)
-        leaf_costs |= {self.terms.index(i): nats.get(VARIABLES, typical) for i in range(16)}
+        costs = self._costs(state, list(weights), fit)
         members = [
             Member(state.programs[position], self.owners[position], position, max(share, 1e-100))
             for position, share in zip(kept, fit.shares.tolist(), strict=True)
         ]
-        scale = self.settings.structure_penalty / typical
+        scale = self.settings.structure_penalty / costs.leaf
         for i, definition in enumerate(state.definitions.values()):
             members.append(Member(definition.body, len(self.frontiers) + i, -1 - i, scale=scale))
-        return members, Costs(typical, 0.0, self.settings.structure_penalty, leaf_costs)
+        return members, costs
+
+    def _costs(self, state: State, productions: list[int], fit: Fit) -> Costs:
+        uses = dict(zip(productions, fit.uses.tolist(), strict=True))
+        nats = {p: n for p, n in zip(productions, fit.nats.tolist(), strict=True) if uses[p] > 0}
+        typical = max(sum(nats.values()) / len(nats), LEAST_NATS)
+        present = set().union(*map(self.terms.symbols, state.programs))
+        counts_as = {symbol: self.symbols.signature(symbol)[0] for symbol in present}
+        counts_as |= {self.terms.index(i): VARIABLES for i in range(PRICED_INDICES)}
+        return Costs(
+            leaf=typical,
+            branch=0.0,
+            library_leaf=self.settings.structure_penalty,
+            leaves={leaf: nats.get(p, typical) for leaf, p in counts_as.items()},
+            uses={leaf: uses[p] for leaf, p in counts_as.items()},
+            pseudo_counts=self.settings.pseudo_counts,
+        )
 
     def result(self, state: State) -> tuple[Library, list[Frontier]]:
         inventions = self.symbols.inventions(state.definitions)

@@ -27,6 +27,7 @@ class Fit(NamedTuple):
     log_evidence: float
     shares: Array
     """Of each program, in its frontier's posterior."""
+    uses: Array
     nats: Array
     """What each production costs where it is used, on average; NaN where it is not."""
 
@@ -63,7 +64,7 @@ class Evidence:
         scores = layout.log_probabilities(np.log((used + self.pseudo) / (offered + self.pseudo)))
         with np.errstate(invalid="ignore"):
             nats = np.bincount(layout.chosen, -counts * scores, len(weights)) / used
-        return Fit(*posterior(scores), nats)
+        return Fit(*posterior(scores), used, nats)
 
     def _layout(self, sample: Sample, weights: Mapping[int, float]) -> Layout:
         decisions = self.derivations.decisions.items

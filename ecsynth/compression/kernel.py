@@ -36,6 +36,10 @@ APPLY_TOKEN, LAMBDA_TOKEN, FUNCTION_TOKEN, PARAMETER_TOKEN = -1, -2, -3, -4
 CLOSED = 1 << 20
 """The lowest free index of a term that has none."""
 
+VALUE, VARIABLE, FUNCTION = range(3)
+"""What a parameter stands for: any term, a variable, or a term that may mention the pattern's own
+bound variables. A pattern may close over a few `spare` variables beyond its arity."""
+
 DONE, PAUSED, FULL = range(3)
 
 
@@ -47,9 +51,10 @@ def _record(integers: str, reals: str = "") -> np.dtype[Any]:
 TERM = _record("kind left right lowest needs wanting")
 """`lowest` is the lowest free index, and `needs` is one more than the highest."""
 NODE = _record(
-    "kind left right lowest needs wanting arguments key tally cursor row", "cost call saved"
+    "kind left right lowest needs wanting arguments key tally cursor row", "cost call rival saved"
 )
-"""`call` is the cost of an invention's name at this node. The fields after `key` are scratch."""
+"""`call` is what the head of the node costs, and `rival` how often that head is used. Nodes that
+give one token have one `key`. `tally`, `cursor`, `row` and `saved` are scratch."""
 MEMBER = _record("root owner pool", "share scale")
 SITE = _record("node count owner pool group", "share scale")
 """`owner` is NONE if there are several. `group` is the owner of the pool's first member."""
@@ -58,11 +63,12 @@ ROW = _record("site hole depth applied rest argument", "ceiling")
 being applied. `rest` is the row whose application has the next hole as its function, and `argument`
 the row whose hole became the newest parameter. `ceiling` is what one use saves if all that is under
 the holes turns out to belong to the pattern."""
-FRAME = _record("start end top length token arity functions", "price")
-"""`top` is the first free row. `functions` has a bit for each parameter that is a function.
-`price` is the least that the finished pattern will add to the library."""
+FRAME = _record("start end top length token arity counted functions", "price")
+"""`top` is the first free row. `counted` parameters count against the arity, and `functions` has a
+bit for each that is a function. `price` is the least that the finished pattern will add to the library."""
 CONTROL = _record(
-    "arity typed higher_order bound spine shared varied frames top", "leaf branch floor work"
+    "arity spare typed higher_order bound spine shared varied frames top",
+    "leaf branch pseudo floor work",
 )
 """What to search for, which rules prune, and how far the search has come."""
 
@@ -127,7 +133,9 @@ def add_costs(nodes: Array, branch: float) -> None:
         node = nodes[n]
         if node.kind == APPLY:
             node.cost = branch + nodes[node.left].cost + nodes[node.right].cost
-            node.call, node.arguments = nodes[node.left].call, nodes[node.left].arguments + 1
+            function = nodes[node.left]
+            node.call, node.rival = function.call, function.rival
+            node.arguments = function.arguments + 1
         elif node.kind == LAMBDA:
             node.cost = branch + nodes[node.left].cost
 
@@ -210,7 +218,7 @@ def _last_hole(nodes: Array, rows: Array, r: int) -> int:
 
 @inner
 def _spine_bound(s: Search, frame: Record) -> float:
-    """A bound for a pattern that has all its parameters. The call under its last hole must be
+    """A bound for a pattern that has no room for a further value. The call under its last hole must be
     written out down to its head, or down to a parameter used again. So in the matches that remain,
     these calls have one number of arguments, or one number more than that parameter's has."""
     nodes, rows, best = s.nodes, s.rows, 0.0
@@ -303,7 +311,7 @@ def _push(control: Record, frames: Array, parent: Record, token: int, count: int
     child = frames[control.frames]
     child.start, child.end = control.top, control.top + count
     child.length, child.token, child.price = parent.length + 1, token, parent.price
-    child.arity, child.functions = parent.arity, parent.functions
+    child.arity, child.counted, child.functions = parent.arity, parent.counted, parent.functions
     control.top += count
     control.frames += count > 0
     return child
@@ -339,24 +347,27 @@ def _grow_concrete(s: Search, frame: Record) -> None:
 
 
 @inner
-def _grow_parameter(s: Search, frame: Record, function: bool) -> None:
-    """Make the hole a new parameter. Only a function's argument may mention bound variables."""
+def _grow_parameter(s: Search, frame: Record, role: int) -> None:
+    """Make the hole a new parameter."""
     control, nodes, rows = s.control[0], s.nodes, s.rows
-    count, needed = 0, not function
+    first_order = control.typed and not control.higher_order
+    count, needed = 0, role != FUNCTION
     for r in range(frame.start, frame.end):
         node = nodes[rows[r].hole]
         captures = node.lowest < rows[r].depth
-        first_order = control.typed and not control.higher_order
-        if node.wanting or (captures and not function) or (first_order and node.kind == LAMBDA):
+        if node.wanting or (first_order and node.kind == LAMBDA):
+            continue
+        if (captures and role != FUNCTION) or (role == VARIABLE and node.kind != INDEX):
             continue
         new = _fill(nodes, rows, r, control.top + count)
         new.argument, new.ceiling = r, new.ceiling - node.cost - control.branch
         count, needed = count + 1, needed or captures
-    token = FUNCTION_TOKEN if function else PARAMETER_TOKEN - frame.arity
+    token = FUNCTION_TOKEN if role == FUNCTION else PARAMETER_TOKEN - frame.arity
     child = _push(control, s.frames, frame, token, count * needed)
-    child.functions |= function << frame.arity
-    child.price += function * control.leaf
+    child.functions |= (role == FUNCTION) << frame.arity
+    child.price += (role == FUNCTION) * control.leaf
     child.arity += 1
+    child.counted += role != VARIABLE
 
 
 @inner
@@ -384,8 +395,13 @@ def _grow(s: Search, frame: Record) -> None:
                 _grow_repeat(s, frame, parameter)
         # Directly under a lambda, a function would be the same as a parameter for the lambda.
         functions = control.higher_order and row.depth > 0 and frame.token != LAMBDA_TOKEN
-        for kind in range((frame.arity < control.arity) * (1 + functions)):
-            _grow_parameter(s, frame, kind == 1)
+        for role in range(3):
+            if role == VARIABLE:
+                room = frame.arity - frame.counted < control.spare
+            else:
+                room = frame.counted < control.arity and (role == VALUE or functions)
+            if room:
+                _grow_parameter(s, frame, role)
     for f in range(first, control.frames):
         s.frames[f].top = control.top
 
@@ -400,14 +416,29 @@ def _survives(s: Search, frame: Record, finished: bool) -> bool:
         return False
     if (control.varied or finished) and not _is_varied(s.nodes, s.rows, s.scratch, frame):
         return False
-    committed = not finished and frame.arity == control.arity
+    committed = not finished and frame.counted == control.arity
     return not (control.spine and committed) or _spine_bound(s, frame) > control.floor
+
+
+@inner
+def _rarity(s: Search, frame: Record) -> float:
+    """What the calls cost beyond their heads, under a prior that makes rare productions dear."""
+    uses = 0.0
+    for r in range(frame.start, frame.end):
+        uses += s.sites[s.rows[r].site].count * s.sites[s.rows[r].site].share
+    rival, pseudo = s.nodes[s.sites[s.rows[frame.start].site].node].rival, s.control[0].pseudo
+    return uses * math.log((rival + pseudo) / (uses + pseudo)) if rival > uses else 0.0
 
 
 @inner
 def _keep(s: Search, frame: Record) -> None:
     """Put a finished pattern in place of the worst that is kept, if it is better."""
     control = s.control[0]
+    if frame.counted < min(frame.arity, control.arity):
+        return  # it is also found with its variables counted
+    frame.price += _rarity(s, frame)
+    if control.bound and _bound(s.sites, s.rows, frame) <= control.floor:
+        return
     utility = _cover(s.nodes, s.members, s.sites, s.rows, frame)
     control.work += len(s.nodes) / 8
     if utility > control.floor:
@@ -431,7 +462,7 @@ def advance(s: Search, until: float) -> int:
         count = waiting.end - waiting.start
         if control.work >= until:
             return PAUSED
-        if waiting.top + count * (control.arity + 3) >= len(s.rows):
+        if waiting.top + count * (control.arity + control.spare + 4) >= len(s.rows):
             return FULL
         s.frames[-1] = waiting  # its children will overwrite it
         control.frames -= 1

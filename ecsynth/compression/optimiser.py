@@ -23,6 +23,8 @@ MAX_DROPPED = 4
 """At one time, when they are drawn at random."""
 PATIENCE = 4
 """Revising ends after this many failures in a row for each invention."""
+JUDGING = 8e4
+"""The work of judging the proposals for one addition, at an effort of 1."""
 WORK_PER_FOLD = 2.0
 
 
@@ -117,7 +119,7 @@ class Optimiser:
         self.start, self.settings, self.stop = start, settings, stop
         self.limit = math.inf if settings.inventions is None else settings.inventions
         self._folders: dict[tuple[int, Definition], Folder] = {}
-        self._folded = 0
+        self._folded, self._until = 0, math.inf
 
     def run(self) -> State:
         """The best state found. Without a new invention, that is the start itself."""
@@ -132,24 +134,35 @@ class Optimiser:
     def _work(self) -> float:
         return self.goal.work() + self._folded * WORK_PER_FOLD
 
+    def _is_over(self) -> bool:
+        return self._work() >= self._until or self.stop()
+
     def _grow(self, state: State, vet: bool, avoid: Collection[int] = ()) -> State:
         """`avoid` holds for the first addition only, to turn growth from its earlier path."""
-        while self._invented(state) < self.limit and not self.stop():
+        while self._invented(state) < self.limit and not self._is_over():
             grown = self._best_addition(state, vet, avoid)
             if grown is None and not avoid:
                 break
             state, avoid = grown or state, ()
         return state
 
+    def _options(self, state: State, avoid: Collection[int]) -> list[Option]:
+        """As many proposals as there is time to judge: more of it while none of them pays."""
+        options: list[Option] = []
+        allowance, until, pays = JUDGING * max(self.settings.effort, 1), math.inf, False
+        for symbol, definition in self.goal.propose(state, avoid):
+            until = min(until, self._work() + allowance)
+            options.append(self._add(state, symbol, definition))
+            pays = pays or options[-1].state.score > state.score + MARGIN
+            if self.stop() or self._work() > until + 2 * allowance * (not pays):
+                break
+        return options
+
     def _best_addition(self, state: State, vet: bool, avoid: Collection[int]) -> State | None:
         def rank(option: Option) -> tuple[float, float]:
             return self.goal.priority(state, option.symbol, option.users), option.state.score
 
-        options = []
-        for symbol, definition in self.goal.propose(state, avoid):
-            if self.stop():
-                break
-            options.append(self._add(state, symbol, definition))
+        options = self._options(state, avoid)
         while options := [o for o in options if o.state.score > state.score + MARGIN]:
             best = max(options, key=rank)
             if not vet or not self.goal.vetoed(best.state):
@@ -207,12 +220,12 @@ class Optimiser:
         return state
 
     def _revise(self, state: State) -> State:
-        until = self._work() + self.settings.effort * self.goal.allowance(self._work())
+        self._until = self._work() + self.settings.effort * self.goal.allowance(self._work())
         state = self._tidy(self._try(state, self._refold))
         draw, failures = random.Random(0), 0
         for turn in itertools.count():
             loose = [symbol for symbol in state.definitions if not self.goal.is_scheme(symbol)]
-            if self.stop() or self._work() >= until or failures >= PATIENCE * len(loose):
+            if self._is_over() or failures >= PATIENCE * len(loose):
                 break
             half = (len(loose) + 1) // 2
             if turn < 1 or (turn % 4 == 0 and failures < 4):
@@ -241,7 +254,7 @@ class Optimiser:
         if (without := self._drop(state, dropped)) is None:
             return None
         grown = self._grow(without, vet=False, avoid=dropped if avoid else ())
-        if grown.definitions == state.definitions:
+        if grown.definitions == state.definitions or self._is_over():
             return grown
         return max(grown, self._refold(grown), key=lambda option: option.score)
 

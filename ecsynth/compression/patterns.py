@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from ecsynth.compression.kernel import Array
 from ecsynth.compression.settings import RULES
 from ecsynth.compression.terms import APPLY, BRANCH_SIZE, LAMBDA, LEAF_SIZE, Definition, Terms
 
+SPARE_VARIABLES = 2
+"""As in DreamCoder, a typed invention may close over variables beyond its arity: this many."""
 ROWS_BETWEEN_POLLS = 2e6
 WORK_PER_ROW, WORK_PER_SITE, WORK_PER_SEARCH = 0.022, 0.8, 700.0
 
@@ -35,12 +38,18 @@ class Member(NamedTuple):
 @dataclass(frozen=True)
 class Costs:
     """What a program pays for a leaf (`leaves`, or else `leaf`) and for an application or a
-    lambda, and what the library pays for a leaf. The defaults are Stitch's measure of size."""
+    lambda, and what the library pays for a leaf. The defaults are Stitch's measure of size.
+
+    A call of an invention costs what the head of its pattern does; more, if by `uses` and their
+    `pseudo_counts` it is rarer than that head.
+    """
 
     leaf: float = LEAF_SIZE
     branch: float = BRANCH_SIZE
     library_leaf: float = LEAF_SIZE
     leaves: Mapping[int, float] = field(default_factory=dict)
+    uses: Mapping[int, float] = field(default_factory=dict)
+    pseudo_counts: float = 1.0
 
 
 class Pattern(NamedTuple):
@@ -69,7 +78,7 @@ class Finder:
     """Of all searches so far, in units of roughly a microsecond."""
 
     def __post_init__(self) -> None:
-        self._table = np.zeros(0, kernel.TERM)
+        self._table, self._known = np.zeros(0, kernel.TERM), 0
 
     def best(
         self, members: Sequence[Member], costs: Costs, count: int, limit: float = np.inf
@@ -81,7 +90,8 @@ class Finder:
         while status != kernel.DONE and control["work"] < limit and not self.stop():
             status = kernel.advance(search, min(control["work"] + ROWS_BETWEEN_POLLS, limit))
             if status == kernel.FULL:
-                search = search._replace(rows=_doubled(search.rows), frames=_doubled(search.frames))
+                frames = _resized(search.frames[: control["frames"]], 2 * len(search.rows))
+                search = search._replace(rows=_resized(search.rows, len(frames)), frames=frames)
         self.work += (
             control["work"] * WORK_PER_ROW + len(search.sites) * WORK_PER_SITE + WORK_PER_SEARCH
         )
@@ -133,25 +143,25 @@ class Finder:
         control["arity"], control["frames"] = self.arity, rows > 0
         control["typed"], control["higher_order"] = self.typed, self.higher_order
         control["leaf"], control["branch"] = costs.library_leaf, costs.branch
+        control["spare"], control["pseudo"] = SPARE_VARIABLES * self.typed, costs.pseudo_counts
         for rule in RULES:
             control[rule] = rule not in self.off
         return control
 
     def _extend_table(self) -> Array:
-        terms, known = self.terms, len(self._table)
-        new = [
-            (
-                *node,
-                (free & -free).bit_length() - 1 if free else kernel.CLOSED,
-                free.bit_length(),
-                wanting,
-            )
-            for node, free, wanting in zip(
-                terms.nodes[known:], terms.free[known:], terms.wanting[known:], strict=True
-            )
+        """All terms, as the kernel reads them."""
+        terms, start, end = self.terms, self._known, len(self.terms.nodes)
+        if end > len(self._table):
+            self._table = _resized(self._table[:start], 2 * end)
+        new, free = self._table[start:end], terms.free[start:]
+        parts = np.fromiter(chain.from_iterable(terms.nodes[start:]), np.int32).reshape(-1, 3)
+        new["kind"], new["left"], new["right"] = parts.T
+        new["lowest"] = [
+            (bits & -bits).bit_length() - 1 if bits else kernel.CLOSED for bits in free
         ]
-        self._table = _joined(self._table, np.array(new, kernel.TERM))
-        return self._table
+        new["needs"], new["wanting"] = list(map(int.bit_length, free)), terms.wanting[start:]
+        self._known = end
+        return self._table[:end]
 
     def _decode(self, utility: float, tokens: Array, live: Array) -> Pattern:
         """Parameters are numbered from the right, as the search met them: the first is `$0`."""
@@ -185,13 +195,11 @@ def compile_kernel(announce: Callable[[], object]) -> None:
         Finder(Terms(), arity=0).best([], Costs(), 1)
 
 
-def _joined(first: Array, second: Array) -> Array:
-    """As bytes, which numpy copies many times faster than records."""
-    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(first.dtype)
-
-
-def _doubled(array: Array) -> Array:
-    return _joined(array, array)
+def _resized(array: Array, length: int) -> Array:
+    """Copied as bytes, which numpy does many times faster than records."""
+    longer = np.zeros(length, array.dtype)
+    longer[: len(array)].view(np.uint8)[:] = array.view(np.uint8)
+    return longer
 
 
 def _nodes(table: Array, live: Array, renumbered: Array, costs: Costs) -> Array:
@@ -207,6 +215,7 @@ def _nodes(table: Array, live: Array, renumbered: Array, costs: Costs) -> Array:
     leaves = np.flatnonzero(nodes["kind"] > LAMBDA)
     prices = [costs.leaves.get(leaf, costs.leaf) for leaf in live[leaves].tolist()]
     nodes["cost"][leaves] = nodes["call"][leaves] = prices
+    nodes["rival"][leaves] = [costs.uses.get(leaf, 0.0) for leaf in live[leaves].tolist()]
     kernel.add_costs(nodes, float(costs.branch))
     return nodes
 

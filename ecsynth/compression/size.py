@@ -16,6 +16,8 @@ from ecsynth.compression.patterns import Costs, Finder, Member
 from ecsynth.compression.settings import Settings
 from ecsynth.compression.terms import Definition, deep_recursion
 
+LEAST_SEARCH, SEARCH_PER_NODE = 1e8, 4e3
+"""The most matches that one search looks at, so that no corpus takes exponential time."""
 LEAST_ALLOWANCE = 1.5e5
 """Revising takes about as long as growing did, but small corpora can afford more."""
 
@@ -72,7 +74,8 @@ class Size:
     def propose(self, state: State, avoid: Collection[int]) -> Iterator[tuple[int, Definition]]:
         roots = [*state.programs, *[definition.body for definition in state.definitions.values()]]
         members = [Member(root, owner) for owner, root in enumerate(roots)]
-        for _, definition, _ in self.finder.best(members, Costs(), 1 + len(avoid)):
+        limit = LEAST_SEARCH + SEARCH_PER_NODE * sum([self.terms.length[root] for root in roots])
+        for _, definition, _ in self.finder.best(members, Costs(), 1 + len(avoid), limit):
             symbol = self.terms.symbol(self.corpus.names(definition), definition.arity)
             if symbol not in avoid and symbol not in state.definitions:
                 yield symbol, definition
