@@ -24,10 +24,14 @@ from .language.inference import infer_type as infer_type
 from .language.readable import readable as readable
 from .language.syntax import parse_type as parse_type
 from .model.domain import Domain as Domain
+from .model.grammar.grammar import Grammar as Grammar
 from .model.knowledge import Inverse as Inverse
 from .model.knowledge import Reduction as Reduction
 from .model.library import Library as Library
+from .model.likelihoods import Likelihood as Likelihood
+from .model.likelihoods import gaussian as gaussian
 from .model.likelihoods import noisy as noisy
+from .model.likelihoods import size_principle as size_principle
 from .model.sampling import sample_programs as sample_programs
 from .model.task import Task as Task
 from .runs.results import Candidate as Candidate

@@ -15,10 +15,10 @@ from ecsynth.files.domains import load_domain
 from ecsynth.files.libraries import read_library
 from ecsynth.files.tasks import read_tasks
 from ecsynth.language.inference import infer_type
-from ecsynth.language.readable import readable
 from ecsynth.loop import Iteration
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE
+from ecsynth.model.grammar.grammar import Grammar
 from ecsynth.model.library import Library
 from ecsynth.model.serial import library_from_json, library_to_json
 from ecsynth.model.task import Task
@@ -54,7 +54,7 @@ class Run:
     def __str__(self) -> str:
         names = self.library.names
         library = "\n".join(
-            f"{names[i]}: {infer_type(i)} = {readable(i.body, names)}"
+            f"{names[i]}: {infer_type(i)} = {self.library.show(i.body)}"
             for i in self.library.inventions
         )
         parts = {"Library": library, "Training tasks": self.train, "Test tasks": self.test}
@@ -82,7 +82,7 @@ class Aborted(EcsynthError):
 
 
 def solve(
-    domain: Domain | Location,
+    domain: Domain | Grammar | Location,
     tasks: Tasks | None = None,
     *,
     library: Library | Run | Location | None = None,
@@ -97,7 +97,7 @@ def solve(
 ) -> Results:
     """Search for programs with a fixed library.
 
-    domain: a Domain, an installed domain's name, or the path of a Python file.
+    domain: a Domain, a Grammar, an installed domain's name, or the path of a Python file.
     tasks: one task, several, or a path. By default the domain's own.
     library: a library, a run, a library file or a run folder. By default the uniform one.
     time, steps: the budget, in seconds or in repeatable units of work. By default 10 seconds.
@@ -112,7 +112,7 @@ def solve(
     time = SOLVE_SECONDS if time is None and steps is None else time
     settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
     with running(settings, jobs, progress) as runner:
-        domain = _domain(domain)
+        domain = load_domain(domain)
         model = _library(library, domain)
         search = Exploration(runner, domain, _required_tasks(tasks, domain))
         runner.check(preflight, domain, search.tasks)
@@ -126,7 +126,7 @@ def solve(
 
 
 def learn(
-    domain: Domain | Location,
+    domain: Domain | Grammar | Location,
     tasks: Tasks | None = None,
     *,
     test: Tasks | None = None,
@@ -158,7 +158,7 @@ def learn(
     settings = Settings(time, steps, iterations, seed, compression, frontier, memory, _names(off))
     folder = None if out is None else Path(out)
     with running(settings, jobs, progress) as runner:
-        domain = _domain(domain)
+        domain = load_domain(domain)
         train = _required_tasks(tasks, domain)
         held_out = _tasks((domain.test if tasks is None else ()) if test is None else test, domain)
         runner.check(preflight, domain, train)
@@ -171,9 +171,9 @@ def learn(
         return _run(learning.record, domain)
 
 
-def load(path: Location, domain: Domain | Location) -> Run:
+def load(path: Location, domain: Domain | Grammar | Location) -> Run:
     """The run saved in a folder. Its files are data, and name no code: the caller gives that."""
-    domain = _domain(domain)
+    domain = load_domain(domain)
     return _run(store.read(Path(path), domain), domain)
 
 
@@ -199,10 +199,6 @@ def _names(names: Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(sorted(set(names)))
 
 
-def _domain(domain: Domain | Location) -> Domain:
-    return domain if isinstance(domain, Domain) else load_domain(os.fspath(domain))
-
-
 def _tasks(tasks: Tasks, domain: Domain) -> list[Task]:
     if isinstance(tasks, str | os.PathLike):
         return read_tasks(Path(tasks), domain)
@@ -222,6 +218,6 @@ def _library(library: Library | Run | Location | None, domain: Domain) -> Librar
     if isinstance(library, Library | Run):
         # It may come from another copy of the domain, whose primitives are not this one's.
         given = library.library if isinstance(library, Run) else library
-        return library_from_json(library_to_json(given), domain.primitives)
+        return library_from_json(library_to_json(given), domain.primitives, domain.grammar)
     path = Path(library)
     return load(path, domain).library if path.is_dir() else read_library(path, domain)

@@ -100,7 +100,7 @@ def score(
     fields = {
         "type": str(principal),
         "log_prior": log_prior,
-        "readable": ecsynth.readable(term, model.names),
+        "readable": model.show(term),
     }
     if as_json:
         print_json(fields)

@@ -119,7 +119,7 @@ def _text(groups: dict[str, ecsynth.Results], library: ecsynth.Library) -> str:
             headers = ["task", "stopped", "closest program (not a solution)"]
             parts.append(f"{title}, unsolved\n" + table(headers, unsolved))
     inventions = [
-        (library.names[i], ecsynth.infer_type(i), ecsynth.readable(i.body, library.names))
+        (library.names[i], ecsynth.infer_type(i), library.show(i.body))
         for i in library.inventions
     ]
     if inventions:

@@ -15,6 +15,7 @@ from ecsynth.errors import EcsynthError
 from ecsynth.files.pickling import send_by_value
 from ecsynth.files.reading import PathLike
 from ecsynth.model.domain import Domain
+from ecsynth.model.grammar.grammar import Grammar
 
 ENTRY_POINTS = "ecsynth.domains"
 
@@ -23,13 +24,15 @@ def installed_domains() -> dict[str, importlib.metadata.EntryPoint]:
     return {point.name: point for point in importlib.metadata.entry_points(group=ENTRY_POINTS)}
 
 
-def load_domain(source: Domain | PathLike) -> Domain:
-    """The installed domain of that name, or the `domain` that a Python file defines.
+def load_domain(source: Domain | Grammar | PathLike) -> Domain:
+    """The installed domain of that name, the `domain` that a Python file defines, or a grammar's.
 
     The file is run, as any Python module would be.
     """
     if isinstance(source, Domain):
         return source
+    if isinstance(source, Grammar):
+        return Domain("grammar", grammar=source)
     installed, path = installed_domains(), Path(source)
     if isinstance(source, str) and source in installed:
         with _blamed(source):

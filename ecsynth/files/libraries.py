@@ -20,5 +20,5 @@ def read_library(path: PathLike, domain: Domain) -> Library:
         match data := read_json(path):
             case {"DSL": inner} | {"library": inner}:
                 data = inner
-        library = library_from_json(data, domain.primitives)
+        library = library_from_json(data, domain.primitives, domain.grammar)
     return replace(library, continuation=library.continuation or domain.continuation)

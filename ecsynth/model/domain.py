@@ -11,6 +11,7 @@ from ecsynth.language.annotations import constant, primitive
 from ecsynth.language.program import Function, Primitive, Program
 from ecsynth.language.syntax import parse_program, parse_type
 from ecsynth.language.types import Type, is_arrow, parts, split, variables
+from ecsynth.model.grammar.grammar import Grammar
 from ecsynth.model.knowledge import Inverse, Rule
 from ecsynth.model.library import Library
 from ecsynth.model.preparation import prepare
@@ -24,7 +25,9 @@ class Domain:
 
     primitives: annotated functions, or what `primitive` and `constant` return.
     constants: values by name.
+    grammar: in place of both, a Grammar. All tasks then have its type.
     tasks, test: the domain's own suite, or functions that make it.
+    likelihood: that of each example, for the tasks that have none of their own.
     readers: for a type's name, the function that makes a value of it from JSON data.
     probes: for a type, further inputs on which to compare programs.
     continuation: the type, if any, whose values are the rest of a sequence of actions.
@@ -37,8 +40,10 @@ class Domain:
         *,
         primitives: Iterable[Callable[..., Any] | Primitive] = (),
         constants: Mapping[str, Any] | None = None,
+        grammar: Grammar | None = None,
         tasks: Tasks = (),
         test: Tasks = (),
+        likelihood: Callable[[Any, Any], float] | None = None,
         readers: Mapping[str, Callable[[Any], Any]] | None = None,
         probes: Mapping[str, Sequence[Any]] | None = None,
         continuation: str | None = None,
@@ -51,6 +56,12 @@ class Domain:
         for p in defined + [constant(*item) for item in (constants or {}).items()]:
             if self.primitives.setdefault(p.name, p) is not p:
                 raise EcsynthError(f"domain {name!r} has two primitives called {p.name!r}")
+        if grammar is not None and self.primitives:
+            raise EcsynthError(f"domain {name!r} has both a grammar and primitives")
+        self.grammar = None if grammar is None else grammar.runnable()
+        if self.grammar is not None:
+            self.primitives = {p.name: p for p in self.grammar.weights if isinstance(p, Primitive)}
+        self.likelihood = likelihood
         self.readers = dict(readers or {})
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
@@ -77,12 +88,14 @@ class Domain:
 
     @property
     def library(self) -> Library:
-        """The uniform library, from which learning starts."""
-        return Library.uniform(self.primitives.values(), self.continuation)
+        """The uniform library, or the grammar with its weights, from which learning starts."""
+        return self.grammar or Library.uniform(self.primitives.values(), self.continuation)
 
     @property
     def classes(self) -> dict[str, Any]:
         """The class or NewType behind each type that the primitives name."""
+        if self.grammar is not None:  # a nonterminal may have any value
+            return dict.fromkeys(map(str, (*self.types, *parts(self.grammar.request))), object)
         meanings = [p.meaning for p in self.primitives.values() if isinstance(p.meaning, Function)]
         return {name: cls for meaning in meanings for name, cls in meaning.classes.items()}
 
@@ -100,7 +113,24 @@ class Domain:
 
         Raises EcsynthError, naming the task and the example, where that cannot be done.
         """
-        return prepare(self, tasks)
+        return prepare(self, map(self._adopted, tasks))
+
+    def _adopted(self, task: Task) -> Task:
+        """The task with the grammar's type and the domain's likelihood, where these apply."""
+        if not isinstance(task, Task):
+            return task
+        request = task.type if self.grammar is None else self.grammar.request
+        inherits = bool(self.likelihood and task.examples and task.likelihood is None)
+        if request == task.type and not inherits:
+            return task
+        return Task(
+            task.name,
+            task.examples,
+            type=request,
+            log_likelihood=task.log_likelihood,
+            likelihood=self.likelihood if inherits else task.likelihood,
+            solved_at=task.solved_at or None if inherits else task.solved_at,
+        )
 
     def _made(self, tasks: Tasks) -> list[Task]:
         try:

@@ -124,6 +124,8 @@ class Inputs:
                 if rows or t.name != "tuple":
                     with contextlib.suppress(TypeError):  # elements that cannot be in a set
                         yield _contained(t.name, rows, length, self._random)
+        elif (grammar := self._domain.grammar) and (kind := grammar.kinds.get(t)):
+            yield from self.draw(kind.source, ENOUGH) if kind.source else ()
         elif isinstance(cls, enum.EnumType):
             yield from cls
         else:

@@ -25,6 +25,7 @@ from ecsynth.language.program import (
     leaves,
     spine,
 )
+from ecsynth.language.readable import readable
 from ecsynth.language.reduction import eta_long
 from ecsynth.language.types import (
     Context,
@@ -142,12 +143,10 @@ class Library:
                 term, scope = term.body, (parameter, *scope)
             head, arguments = spine(term)
             indices = self._variables(wanted, scope, context)
-            offered = self._offered(canonical(wanted), bool(indices))
-            if isinstance(head, Index) and head.index in indices:
-                made.append(Decision(VARIABLE, offered, len(indices)))
-            elif not isinstance(head, Index) and (chosen := self._production(head)) in offered:
-                made.append(Decision(chosen, offered, 1))
-            else:
+            made.append(last := self.decision(head, wanted, scope, len(indices)))
+            if not (
+                head.index in indices if isinstance(head, Index) else last.chosen in last.offered
+            ):
                 raise TypeMismatch(f"the library does not offer {head} for type {wanted}")
             expected, context = _fill(head, wanted, scope, context)
             if len(expected) != len(arguments):
@@ -159,6 +158,17 @@ class Library:
         wanted, context = Context().instantiate(request)
         visit(program, wanted, (), context)
         return made
+
+    def decision(self, head: Program, wanted: Type, scope: tuple[Type, ...], ways: int) -> Decision:
+        """The choice of `head` at a hole that `ways` variables fit."""
+        offered = self._offered(canonical(wanted), bool(ways))
+        if isinstance(head, Index):
+            return Decision(VARIABLE, offered, ways)
+        return Decision(self._production(head), offered, 1)
+
+    def show(self, program: Program) -> str:
+        """A program for people to read."""
+        return readable(program, self.names)
 
     def log_prior(self, program: Program, request: Type) -> float:
         """The log probability of the program's eta-long form; minus infinity if it has none."""

@@ -43,8 +43,9 @@ class Decision(NamedTuple):
 
     chosen: Program
     offered: tuple[Program, ...]
-    ways: int
-    """Among how many variables the probability is shared; 1 for a production."""
+    """A competitor that is listed n times competes n times."""
+    ways: float
+    """What its probability is divided by: the number of variables that share it, or 1 / n."""
 
 
 class Derivation(NamedTuple):
@@ -84,11 +85,11 @@ class Evidence:
         self.nats = np.array(
             [p.nats + sum(math.log(d.ways) for d in p.decisions) for p in programs]
         )
-        # Where each task's programs start; and 0 where a hole offers a competitor, else -inf.
+        # Where each task's programs start; and the log of how often a hole offers a competitor.
         self.starts = np.flatnonzero(np.diff(self.task, prepend=-1))
         self.offers = np.full((len(holes), len(competitors)), -np.inf)
         for offered, h in holes.items():
-            self.offers[h, [column[competitor] for competitor in offered]] = 0.0
+            np.logaddexp.at(self.offers[h], [column[competitor] for competitor in offered], 0.0)
 
     def bound(self, weights: Sequence[float]) -> float:
         w = np.array(weights, np.float64)
@@ -107,15 +108,19 @@ class Evidence:
 
     def step(self, w: Floats) -> Floats:
         log_z = _log_sum_rows(self.offers + w)
-        joints = self._joints(w, log_z)
-        posterior = np.exp(joints - np.logaddexp.reduceat(joints, self.starts)[self.task])
-        shares = posterior[self.program]
+        shares = self.shares(w, log_z)
         uses = np.bincount(self.chosen, shares, len(w)) + self.pseudo_counts
         visits = np.bincount(self.hole, shares, len(log_z)).astype(np.float64)
         visits[0] += self.pseudo_counts * len(w)
         with np.errstate(divide="ignore"):  # a hole that only hopeless programs visit
             w = np.log(uses) - _log_sum_rows(self.offers.T + (np.log(visits) - log_z))
         return np.asarray(w - w.max())
+
+    def shares(self, w: Floats, log_z: Floats) -> Floats:
+        """The E-step: how often each decision is expected to be made."""
+        joints = self._joints(w, log_z)
+        posterior = np.exp(joints - np.logaddexp.reduceat(joints, self.starts)[self.task])
+        return np.asarray(posterior[self.program])
 
     def _joints(self, w: Floats, log_z: Floats) -> Floats:
         priors = np.bincount(self.program, w[self.chosen] - log_z[self.hole], len(self.nats))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -108,8 +109,13 @@ def library_to_json(library: Library) -> dict[str, Any]:
     return data
 
 
-def library_from_json(data: Any, primitives: Mapping[str, Primitive]) -> Library:
-    """The library that `data` describes. An invention without a name is given one."""
+def library_from_json(
+    data: Any, primitives: Mapping[str, Primitive], grammar: Library | None = None
+) -> Library:
+    """The library that `data` describes, or the `grammar` with its weights and inventions.
+
+    An invention without a name is given one.
+    """
     read = validated(data, LibraryData)
     weights: dict[Program, float] = {}
     names: dict[Invention, str] = {}
@@ -132,7 +138,8 @@ def library_from_json(data: Any, primitives: Mapping[str, Primitive]) -> Library
     for production in weights:
         if isinstance(production, Invention):
             named = named.with_invention(production)
-    return Library(weights, read.log_variable, continuation, named.names)
+    library = Library(weights, read.log_variable, continuation, named.names)
+    return library if grammar is None else replace(grammar, **vars(library))
 
 
 def frontier_to_json(frontier: Frontier) -> dict[str, Any]:

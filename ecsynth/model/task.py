@@ -13,7 +13,7 @@ from ecsynth.language.program import Program
 from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import Type, canonical, is_arrow
 from ecsynth.language.values import agrees, identity
-from ecsynth.model.likelihoods import Noisy
+from ecsynth.model.likelihoods import Likelihood
 
 
 class Example(NamedTuple):
@@ -28,7 +28,7 @@ class Task:
     The function is given the program's value, which is a Python callable when `type` is a
     function. Examples must all be met, unless `likelihood(got, expected)` gives the log-likelihood
     of each. The task is solved by a program whose log-likelihood reaches `solved_at`: by default 0,
-    or under `noisy` that of missing as many examples as noise may well have spoilt.
+    or what a `Likelihood`, such as `noisy`, finds plausible for the examples.
     """
 
     name: str
@@ -61,8 +61,8 @@ class Task:
                 raise EcsynthError("a log_likelihood needs a type, such as type='int -> int'")
         except EcsynthError as error:
             raise EcsynthError(f"task {name!r}: {error}") from None
-        if solved_at is None and isinstance(likelihood, Noisy):
-            solved_at = likelihood.total(len(rows), likelihood.plausible_misses(len(rows)) + 0.5)
+        if solved_at is None and isinstance(likelihood, Likelihood):
+            solved_at = likelihood.solved_at([output for _, output in rows])
         vars(self).update(
             name=name,
             examples=rows,
@@ -113,7 +113,7 @@ def _weigh(
     try:
         return float(likelihood(run(*example.inputs), example.output))
     except Undefined:
-        return likelihood.miss if isinstance(likelihood, Noisy) else -math.inf
+        return likelihood.miss if isinstance(likelihood, Likelihood) else -math.inf
 
 
 def _example(number: int, example: Any) -> Example:

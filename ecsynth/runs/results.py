@@ -8,7 +8,6 @@ from typing import Any
 
 from ecsynth.language.evaluation import evaluate
 from ecsynth.language.program import Invention, Program
-from ecsynth.language.readable import readable
 from ecsynth.language.types import Type
 from ecsynth.model.library import Library
 from ecsynth.search.result import Outcome, Result
@@ -21,14 +20,18 @@ class Candidate:
     program: Program
     log_prior: float
     log_likelihood: float
-    names: Mapping[Invention, str] = field(repr=False, compare=False)
+    library: Library = field(repr=False, compare=False)
 
     def __call__(self, *inputs: Any) -> Any:
         return evaluate(self.program, *inputs)
 
     @property
+    def names(self) -> Mapping[Invention, str]:
+        return self.library.names
+
+    @property
     def readable(self) -> str:
-        return readable(self.program, self.names)
+        return self.library.show(self.program)
 
     def __str__(self) -> str:
         return self.readable
@@ -94,15 +97,15 @@ class Results:
         self._by_name = {task.name: task for task in self.tasks}
 
     def _present(self, result: Result, seconds: Mapping[str, float]) -> TaskResult:
-        frontier, names, closest = result.frontier, self.library.names, None
+        frontier, library, closest = result.frontier, self.library, None
         if result.closest is not None:
             log_prior = self.library.log_prior(result.closest, frontier.request)
-            closest = Candidate(result.closest, log_prior, float("-inf"), names)
+            closest = Candidate(result.closest, log_prior, float("-inf"), library)
         return TaskResult(
             frontier.name,
             frontier.request,
             result.outcome,
-            tuple(Candidate(*entry, names) for entry in frontier.entries),
+            tuple(Candidate(*entry, library) for entry in frontier.entries),
             closest,
             result.closest_right,
             seconds.get(frontier.name) if frontier.solved else None,

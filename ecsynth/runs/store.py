@@ -149,7 +149,7 @@ def read(path: Path, domain: Domain) -> Record:
         needed = {k: v for k, v in of_primitives(domain).items() if k in data.primitives}
         if found := differences("primitives", data.primitives, needed):
             raise EcsynthError(f"the run was made with another domain; {'; '.join(found)}")
-        library = serial.library_from_json(data.library, domain.primitives)
+        library = serial.library_from_json(data.library, domain.primitives, domain.grammar)
         train, pending, test = (
             tuple(_result(item, number, domain, library) for number, item in enumerate(items, 1))
             for items in (data.frontiers, data.pending, data.test)

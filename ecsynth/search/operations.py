@@ -84,11 +84,13 @@ class Operations:
             if isinstance(t, Constructor) and t.name != "list" and variables(t) and not is_arrow(t)
         ]
         self._menus: dict[tuple[Type, Scope, frozenset[Type]], list[Operation]] = {}
+        self._abstract = {t for t in self._named if not model.choices(t, (), Context())}
+        """Types that only variables give. Having one in scope may change what else competes."""
         self.at = functools.cache(self._at)
 
     def _at(self, result: Type, scope: Scope) -> list[Operation]:
         """Everything that can head a term of type `result` in `scope`."""
-        fitting = [i for i, t in enumerate(scope) if split(t)[1] == result]
+        fitting = [i for i, t in enumerate(scope) if split(t)[1] in (result, *self._abstract)]
         reach = _ground([*self._named, *parts(arrow(*scope, result))])
         key = result, tuple(scope[i] for i in fitting), frozenset(reach)
         if key not in self._menus:

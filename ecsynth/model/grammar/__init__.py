@@ -1,0 +1,1 @@
+"""Grammars: nonterminals and weighted rules, over the same programs as typed libraries."""
