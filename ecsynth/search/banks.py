@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ecsynth.language.types import Constructor, Type, is_arrow, split
 from ecsynth.model.inputs import Inputs
-from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, UNDEFINED
+from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, OPEN_TICKS, UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.operations import Operation, Operations, Scope
 from ecsynth.search.sketch import Hole
@@ -32,8 +32,6 @@ THIRD_ORDER_NATS = 6.0
 CONSTANTS, CONSTANT_TICKS, NATS_PER_LOG_RANK = T("CONSTANTS", 24), 100_000, T("RANK", 2.0)
 """Closed terms have few distinct values, so the first of these are leaves of every bank, at a cost
 that grows with the logarithm of their rank and not with their size."""
-
-OPEN_TICKS, PRODUCTION_TICKS = 3000, 250
 
 
 def level(nats: float) -> int:
@@ -73,6 +71,7 @@ class Banks:
         self._constants, self._derived = constants, derived
         self._numbers: dict[tuple[Scope, Type], int] = {}
         self._probes = functools.cache(self._make_probes)
+        self._least = functools.cache(self._find_least)
         self._samples = functools.cache(self._draw_samples)
 
     def anchored(self, scope: Scope, rows: Sequence[Row]) -> Banks:
@@ -100,9 +99,14 @@ class Banks:
                 self.machine.openers[number] = functools.partial(self._open, number, scope, t)
                 self.machine.held += 600
                 record = self.machine.tables.banks[number]
-                record["least"] = record["complete"] = 1
+                record["least"] = record["complete"] = self._least(t)
             self._numbers[scope, t] = number
         return number
+
+    def _find_least(self, t: Type) -> int:
+        """A level below which no bank of a type has terms, whatever its scope."""
+        options = [o for scope in ((), (t,)) for o in self.operations.at(t, scope)]
+        return min(level(o.delay) for o in options)
 
     def _open(self, number: int, scope: Scope, t: Type) -> None:
         tables, probes = self.machine.tables, self._probes(scope)
@@ -110,15 +114,13 @@ class Banks:
         first = tables.allocate("productions", len(productions))
         for at, p in enumerate(productions, first):
             banks = [*p.banks, *[0] * (MAX_ARITY - len(p.banks))]
-            tables.productions[at] = p.nats, banks, p.operator, p.level, len(p.banks)
+            tables.productions[at] = 0, p.nats, banks, p.operator, p.level, len(p.banks), 0, 0
         record = tables.banks[number]
         record["opened"], record["cursor"] = True, tables.allocate("cursors")
         record["probes"], record["rows"], record["width"] = *probes, len(scope)
         record["first_production"] = record["production"] = first
         record["last_production"] = first + len(productions)
-        least = min([p.level for p in productions], default=MAX_LEVEL)
-        record["least"] = record["complete"] = min(least, MAX_LEVEL)
-        self.machine.charge(OPEN_TICKS + PRODUCTION_TICKS * len(productions))
+        self.machine.charge(OPEN_TICKS)
 
     def _productions(self, scope: Scope, t: Type) -> list[Production]:
         nesting = NESTING_NATS * (len(scope) - len(self._anchor(scope)))
@@ -130,7 +132,9 @@ class Banks:
             delay += THIRD_ORDER_NATS * any(is_arrow(t) for p in o.parameters for t in split(p)[0])
             banks = [self.of(scope, parameter) for parameter in o.parameters]
             operator = self.machine.terms.operator(o.head, lambdas)
-            productions.append(Production(operator, level(delay), o.nats, banks))
+            productions.append(
+                Production(operator, max(level(delay), self._least(t)), o.nats, banks)
+            )
         return productions + (self._constants.leaves(t) if self._constants else [])
 
     def _operations(self, scope: Scope, t: Type) -> list[Operation]:

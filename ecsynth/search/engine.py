@@ -11,6 +11,8 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ecsynth.language.values import size
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
@@ -104,9 +106,10 @@ class Search:
     def advance(self) -> bool:
         """Work for a few milliseconds. False when nothing is left to gain."""
         try:
-            if self._machine is None:
-                self._begin()
-            return self._turn()
+            with np.errstate(all="ignore"):
+                if self._machine is None:
+                    self._begin()
+                return self._turn()
         except OutOfMemory:
             assert self._machine is not None
             self._earlier_ticks += self._machine.state.ticks

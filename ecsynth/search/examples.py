@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.language.evaluation import Evaluator, Undefined
-from ecsynth.language.program import Program, unwrap
+from ecsynth.language.program import Program, spine, unwrap
 from ecsynth.language.values import agrees
 from ecsynth.model.likelihoods import Noisy
 from ecsynth.search.goal import Goal, Solution, Specification
@@ -21,15 +21,14 @@ from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.result import Result
 from ecsynth.search.sketch import Hole
-from ecsynth.search.tune import T
 from ecsynth.search.workshop import Workshop
 
 FIRST_ROWS = 48
 """The goal starts with at most this many examples. Those that refute a hit are added."""
 
-TICKS_PER_CHANCE, LEAST_TRUST = T("CHANCE", 50), T("TRUST", 300_000)
-"""Outputs of n bits are matched by chance about once in 2**n candidates. Past that much work, a
-shorter program that computes something else is likelier a coincidence than the rule."""
+SURE_NATS, BITS_PER_NAT = 20.0, 0.75
+"""Programs of n nats have about 2**(0.75 n) behaviours, so one of them matches that many bits of
+output by chance. Up to SURE_NATS the prior has the last word all the same."""
 
 CLOSEST_SHARE, SUBSETS = 0.03, 24
 EXAMPLE_TICKS, STEP_TICKS = 300, 80
@@ -56,18 +55,11 @@ class ExamplePursuit(Pursuit):
     def start(self, workshop: Workshop) -> None:
         super().start(workshop)
         cases = self._cases(workshop.machine)
-        bits = workshop.information([wanted for _, wanted in cases])
-        self._trusted_until = self.spent + max(LEAST_TRUST, TICKS_PER_CHANCE * 2 ** min(bits, 60))
+        self._bits = workshop.information([wanted for _, wanted in cases])
         self._pose(cases, 1.0)
         if isinstance(self.task.likelihood, Noisy):
             self._pose_subsets(cases, self.task.likelihood)
         self._look_for_closest(cases)
-
-    def advance(self) -> None:
-        if self.spent > self._trusted_until and self.frontier.solved:
-            self._trusted_until = math.inf
-            self._settle()
-        super().advance()
 
     def _pose(self, cases: Iterable[Case], share: float) -> Goal | None:
         specification = Specification.of(self.type, self.scope, cases)
@@ -88,14 +80,22 @@ class ExamplePursuit(Pursuit):
                 cases = source.sample(cases, len(cases))
             self._pose((cases * 2)[rank % 3 * len(cases) // 3 :][:size], 1 / (1 + rank // 3))
 
-    def _settle(self) -> None:
-        """From now on seek only programs that also agree with the best on the banks' probes."""
-        workshop = self.tree.workshop
-        rows = [*self.rows(workshop.machine), *workshop.banks.anchors.get(self.scope, ())]
-        body = unwrap(self.frontier.entries[0].program)[0]
-        values = workshop.machine.run(body, workshop.machine.rows(rows))
-        self.tree.restart()
-        self._pose([case for case in zip(rows, values, strict=True) if case[1] != UNDEFINED], 1.0)
+    def _coincidence(self, solution: Solution) -> bool:
+        """Whether a program that fits is better ignored than put beside the best so far.
+
+        The prior makes a number such as 5 cost as much as nine choices, so where the outputs say
+        little, some accident undercuts the rule. One is taken to be an accident if it computes
+        something else than the best does, in more choices with each constant counted as one.
+        """
+        if not self.frontier.solved or solution.nats < max(SURE_NATS, self._bits / BITS_PER_NAT):
+            return False
+        best, workshop = unwrap(self.frontier.entries[0].program)[0], self.tree.workshop
+        probes = workshop.banks.anchors.get(self.scope)
+        if not probes or _choices(solution.program) <= _choices(best):
+            return False
+        rows = workshop.machine.rows(probes)
+        pairs = zip(*(workshop.machine.run(p, rows) for p in (best, solution.program)), strict=True)
+        return any(old not in (new, UNDEFINED) for old, new in pairs)
 
     def _look_for_closest(self, cases: list[Case]) -> None:
         workshop, (rows, wanted) = self.tree.workshop, zip(*cases, strict=True)
@@ -120,6 +120,8 @@ class ExamplePursuit(Pursuit):
         program = self.whole(solution.program)
         if any(entry.program == program for entry in self.frontier.solutions().entries):
             return True
+        if self._coincidence(solution):
+            return False
         wrong = self._judge(program)
         if isinstance(noise := self.task.likelihood, Noisy):
             return noise.total(len(self.task.examples), len(wrong)) >= self.task.solved_at
@@ -154,3 +156,8 @@ class ExamplePursuit(Pursuit):
         if self.frontier.solved:
             return result
         return replace(result, closest=self.closest, closest_right=self.closest_right)
+
+
+def _choices(term: Program) -> int:
+    arguments = spine(term)[1] if term.free else []
+    return 1 + sum(_choices(unwrap(argument)[0]) for argument in arguments)

@@ -12,7 +12,7 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -208,14 +208,11 @@ class Goal:
         nats: float,
         share: float,
         batch: int = 1,
-        tolerated: int = 0,
-        distinct: bool = False,
+        **options: Any,
     ) -> None:
         """Schedule a scan of a sketch that costs `nats`, and pass its hits on `batch` at a time."""
         machine = self.workshop.machine
-        make = functools.partial(
-            Scan, machine, sketch, banks, rows, tolerated=tolerated, distinct=distinct
-        )
+        make = functools.partial(Scan, machine, sketch, banks, rows, **options)
         self.tree.follow(make, found, lambda: self.allowance - nats, self.share * share, batch)
 
     def each(
@@ -227,7 +224,7 @@ class Goal:
         *,
         nats: float,
         share: float,
-        distinct: bool = False,
+        **options: Any,
     ) -> None:
         """As `scan`, with each hit decoded."""
         terms, rank = self.workshop.machine.terms, 0
@@ -240,7 +237,7 @@ class Goal:
                 self.workshop.machine.charge(HIT_TICKS)
                 found(Hit(fillers, sum(map(terms.nats, chosen)), line[len(banks) :], rank))
 
-        self.scan(sketch, banks, rows, decode, nats=nats, share=share, distinct=distinct)
+        self.scan(sketch, banks, rows, decode, nats=nats, share=share, **options)
 
     def complete(self, sketch: Program, banks: Sequence[int], *, nats: float, share: float) -> None:
         """Look for fillings that make a sketch a solution."""
@@ -248,7 +245,9 @@ class Goal:
         def found(hit: Hit) -> None:
             self.offer(fill(sketch, hit.fillers), nats + hit.nats)
 
-        self.each(self.matching(sketch), banks, self.exact, found, nats=nats, share=share)
+        self.each(
+            self.matching(sketch), banks, self.exact, found, nats=nats, share=share, steep=True
+        )
 
     def look_in(self, banks: Banks, share: float) -> None:
         self.complete(Hole(0), [banks.of(self.scope, self.type)], nats=0.0, share=share)

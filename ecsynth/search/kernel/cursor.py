@@ -1,4 +1,7 @@
-"""Stepping through all the tuples of terms, one from each of some banks, of one total level."""
+"""Stepping through all the tuples of terms, one from each of some banks, of one total level.
+
+In a steep cursor, the levels of all but the last term count double beyond the least of their banks.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +33,7 @@ def awaited(m: Memory, number: int) -> int:
         spare -= m.banks[cursor.banks[i]].least
     for i in range(cursor.arity):
         bank = m.banks[cursor.banks[i]]
-        if spare >= 0 and bank.least + spare >= bank.complete:
+        if spare >= 0 and bank.least + (spare >> _doubled(m, number, i)) >= bank.complete:
             return int(cursor.banks[i])
     return NOWHERE
 
@@ -60,11 +63,19 @@ def _left(m: Memory, number: int, place: int) -> int:
     """The highest level that the term at `place` may have, given those before it."""
     cursor = m.cursors[number]
     left: int = cursor.level
-    for i in range(place):
-        left -= m.terms[chosen(m, number, i)].level
-    for i in range(place + 1, cursor.arity):
-        left -= m.banks[cursor.banks[i]].least
-    return left
+    for i in range(cursor.arity):
+        least = m.banks[cursor.banks[i]].least
+        left -= least
+        if i < place:
+            left -= (m.terms[chosen(m, number, i)].level - least) << cursor.steep
+    least = m.banks[cursor.banks[place]].least
+    return int(least + (left >> _doubled(m, number, place))) if left >= 0 else -1
+
+
+@inlined
+def _doubled(m: Memory, number: int, place: int) -> int:
+    cursor = m.cursors[number]
+    return int(cursor.steep) if place < cursor.arity - 1 else 0
 
 
 @inlined

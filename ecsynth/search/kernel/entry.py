@@ -49,11 +49,18 @@ def compile_kernel(announce: Callable[[], object]) -> None:
         kernel()
 
 
+def version_of(*folders: Path) -> int:
+    """A digest of this kernel's source, and of any that builds on it.
+
+    numba sees a change to a function's own file only, but keys its cache on what a closure holds.
+    """
+    paths = [p for folder in (Path(__file__).parent, *folders) for p in sorted(folder.glob("*.py"))]
+    return int.from_bytes(hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()[:7])
+
+
 @functools.cache
 def kernel() -> Kernel:
-    # numba notices a change to this file only, but it keys its cache on what a closure holds.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    version = int.from_bytes(hashlib.sha256(sources).digest()[:7])
+    version = version_of()
 
     def evaluate(m: Memory, term: int, environment: int, top: int) -> int:
         return evaluation.evaluate(m, term, environment, top) + 0 * version

@@ -5,10 +5,11 @@ from __future__ import annotations
 from ecsynth.search.kernel.cursor import awaited, chosen, chosen_nats, step, step_back
 from ecsynth.search.kernel.evaluation import call, put, put_row, refuel
 from ecsynth.search.kernel.hashing import find, insert, mix
-from ecsynth.search.kernel.layout import NOWHERE, PLAIN, UNDEFINED, Memory
+from ecsynth.search.kernel.layout import NOWHERE, OPEN_TICKS, PLAIN, UNDEFINED, Memory
 from ecsynth.search.kernel.native import compiled, inlined
 
 BANK_SALT = 0x5BE0CD19137E2179
+NOTICEABLE, LEVEL_GROWTH, MAX_POSTPONED = 20_000, 1.3, 12
 MAX_STALLS = 2
 """A candidate is dropped once it has run out of fuel on this many rows."""
 
@@ -16,27 +17,82 @@ MAX_STALLS = 2
 @compiled
 def grow(m: Memory, number: int, until: int) -> None:
     """Work on a bank's next level, or on a bank that it waits for, until tick `until` at most."""
+    patron = number  # the last bank on the way that waits for the bodies of a lambda
     while m.banks[number].opened:
         bank = m.banks[number]
         if bank.production == bank.last_production:
             _close_level(m, number)
             return
-        production, cursor = m.productions[bank.production], m.cursors[bank.cursor]
         m.state.ticks += 1
-        if not cursor.started:
-            cursor.arity, cursor.level = production.arity, bank.complete - production.level
-            for i in range(production.arity):
-                cursor.banks[i] = production.banks[i]
-            other = awaited(m, bank.cursor)
-            if other != NOWHERE:
-                number = other
-                continue
-        if not _try_all(m, number, until):
-            return
+        if _put_off(m, number):
+            continue
+        other = _aim(m, number)
+        if other == NOWHERE:
+            if not _work(m, number, patron, until):
+                return
+            continue
+        if m.banks[other].probes != bank.probes:
+            patron = number
+        number = other
+    if patron != number:
+        _bill(m, patron, OPEN_TICKS)
+    m.state.unopened, m.state.halted = number, True
+
+
+@inlined
+def _work(m: Memory, number: int, patron: int, until: int) -> bool:
+    """Go on with a bank's current production, and keep its accounts. False if it is not done."""
+    bank = m.banks[number]
+    ticks, terms = m.state.ticks, bank.count
+    finished = _try_all(m, number, until)
+    m.productions[bank.production].terms += bank.count - terms
+    _bill(m, number, m.state.ticks - ticks)
+    if m.banks[patron].probes != bank.probes:
+        _bill(m, patron, m.state.ticks - ticks)
+    if finished:
         bank.production += 1
-        cursor.started = False
-    m.state.unopened = number
-    m.state.halted = True
+        m.cursors[bank.cursor].started = False
+    return finished
+
+
+@inlined
+def _aim(m: Memory, number: int) -> int:
+    """Set a bank's cursor to the arguments of its current production. Gives the bank it awaits."""
+    bank = m.banks[number]
+    production, cursor = m.productions[bank.production], m.cursors[bank.cursor]
+    if cursor.started:
+        return NOWHERE
+    cursor.arity, cursor.level = production.arity, bank.complete - production.level
+    for i in range(production.arity):
+        cursor.banks[i] = production.banks[i]
+    return awaited(m, bank.cursor)
+
+
+@inlined
+def _bill(m: Memory, number: int, ticks: int) -> None:
+    m.banks[number].ticks += ticks
+    m.productions[m.banks[number].production].ticks += ticks
+
+
+@inlined
+def _put_off(m: Memory, number: int) -> bool:
+    """Put the current production off by a level, if it takes much of the bank's time, and for
+    each new term so much more than the others that this makes up for a level's growth."""
+    bank = m.banks[number]
+    production = m.productions[bank.production]
+    if m.cursors[bank.cursor].started or production.postponed == MAX_POSTPONED:
+        return False
+    if production.ticks < max(NOTICEABLE, bank.ticks // 8):
+        return False
+    others = (bank.ticks - production.ticks + NOTICEABLE) / (bank.count - production.terms + 1)
+    if production.ticks / (production.terms + 1) < others * LEVEL_GROWTH ** (
+        production.postponed + 1
+    ):
+        return False
+    production.level += 1
+    production.postponed += 1
+    bank.production += 1
+    return True
 
 
 @inlined

@@ -32,8 +32,9 @@ MAX_ARITY = 12
 MAX_LEVEL = 190
 MAX_RECURSION = 6000
 """In cells of the stack. It keeps the processor's own stack small."""
-MISS_TICKS = 60
-"""Work is counted in ticks. One is the evaluation of one node; a call into Python takes this many."""
+MISS_TICKS, OPEN_TICKS = 50, 10_000
+"""Work is counted in ticks. Evaluating a node takes one, and calling Python or giving a bank its
+productions this many."""
 
 
 class Kind(IntEnum):
@@ -88,13 +89,20 @@ OPERATOR = record("kind", "arity", "deferred", "operand", salt=np.int64, pattern
 INSTRUCTION = record("code", "a", "b")
 TERM = record("operator", "first", "behaviour", "level", "row", "value", nats=np.float32)
 SLOT = record("value", key=np.int64)
-PRODUCTION = record("operator", "level", "arity", nats=np.float32, banks=PER_ARGUMENT)
-CURSOR = record("arity", "level", "started", banks=PER_ARGUMENT, at=PER_ARGUMENT)
+PRODUCTION = record(
+    *("operator", "level", "arity"),
+    *("terms", "postponed"),  # what it has added to its bank, and by how many levels it was put off
+    ticks=np.int64,
+    nats=np.float32,
+    banks=PER_ARGUMENT,
+)
+CURSOR = record("arity", "level", "started", "steep", banks=PER_ARGUMENT, at=PER_ARGUMENT)
 BANK = record(
     *("opened", "probes", "rows", "width"),  # the probes are a matrix in `matrices`
     *("first_production", "last_production", "production", "cursor"),
     *("members", "count", "capacity"),  # a stretch of `members`
     *("complete", "least"),  # levels below `complete` are done, and those below `least` empty
+    ticks=np.int64,
     ends=(np.int32, (MAX_LEVEL + 1,)),  # ends[n] members have a level below n
 )
 SCAN = record(

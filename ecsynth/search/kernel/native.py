@@ -6,7 +6,7 @@ other recursively without numba knowing, which its cache needs.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,7 +15,7 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, models, register_model
 
-from ecsynth.search.kernel.layout import STATE, TABLES
+from ecsynth.search.kernel.layout import TABLES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,10 +24,14 @@ WORD = ir.IntType(64)
 
 
 class MemoryType(types.Type):  # type: ignore[misc]
-    """Points to an address and a length for each of TABLES."""
+    """Points to an address and a length for each of some tables, such as TABLES."""
+
+    def __init__(self, name: str, tables: Mapping[str, Any]) -> None:
+        super().__init__(name)
+        self.tables = tables
 
 
-MEMORY = MemoryType("Memory")
+MEMORY = MemoryType("Memory", TABLES)
 SIGNATURE = types.int64(MEMORY, types.int64, types.int64, types.int64)
 register_model(MemoryType)(models.OpaqueModel)
 
@@ -43,28 +47,28 @@ def inlined(function: F) -> F:
     return cast(F, jit(function))
 
 
-def _attribute_type(name: str) -> Any:
+def _attribute_type(tables: Mapping[str, Any], name: str) -> Any:
     if name == "state":
-        return numba.from_dtype(STATE)
-    return types.Array(numba.from_dtype(TABLES[name]), 1, "C") if name in TABLES else None
+        return numba.from_dtype(tables["states"])
+    return types.Array(numba.from_dtype(tables[name]), 1, "C") if name in tables else None
 
 
 class _Attributes(AttributeTemplate):  # type: ignore[misc]
-    key = MEMORY
+    key = MemoryType
 
-    def generic_resolve(self, _: Any, name: str) -> Any:
-        return _attribute_type(name)
+    def generic_resolve(self, kind: MemoryType, name: str) -> Any:
+        return _attribute_type(kind.tables, name)
 
 
-def _table(context: Any, builder: Any, _: Any, memory: Any, name: str) -> Any:
+def _table(context: Any, builder: Any, kind: MemoryType, memory: Any, name: str) -> Any:
     table = "states" if name == "state" else name
     words = builder.bitcast(memory, WORD.as_pointer())
-    first = 2 * list(TABLES).index(table)
+    first = 2 * list(kind.tables).index(table)
     address, length = (builder.load(cgutils.gep(builder, words, first + i)) for i in (0, 1))
-    t = _attribute_type(name)
+    t = _attribute_type(kind.tables, name)
     if name == "state":
         return builder.inttoptr(address, context.get_value_type(t))
-    array, size = context.make_array(t)(context, builder), WORD(TABLES[table].itemsize)
+    array, size = context.make_array(t)(context, builder), WORD(kind.tables[table].itemsize)
     data = builder.inttoptr(address, array.data.type)
     context.populate_array(
         array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None

@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable, Sequence, Sized
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ecsynth.language.evaluation import Evaluator, Plain, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.types import Type, split
@@ -46,7 +48,8 @@ class Bench:
     def run(self, program: Program, *arguments: Any) -> Any:
         evaluator = self._evaluator(program)
         try:
-            return evaluator(*arguments)
+            with np.errstate(all="ignore"):
+                return evaluator(*arguments)
         except Undefined:
             return FAILED
         finally:

@@ -106,7 +106,8 @@ class Scan:
     """Fills the holes of a sketch from banks, in order of level, and keeps those that fit.
 
     A filling fits if the sketch has the wanted value on all but `tolerated` rows. With `distinct`,
-    only the first filling that gives each set of values is kept.
+    only the first filling that gives each set of values is kept. With `steep`, the last hole
+    gets long terms sooner than the others do.
     """
 
     def __init__(
@@ -118,6 +119,7 @@ class Scan:
         *,
         tolerated: int = 0,
         distinct: bool = False,
+        steep: bool = False,
         place: tuple[int, int] | None = None,
     ) -> None:
         tables = machine.tables
@@ -130,7 +132,7 @@ class Scan:
             *(np.inf, term, rows.matrix, rows.height, rows.width),
             *(tolerated, distinct, MAX_LEVEL - 1 if banks else 0, 0, rows.first, cursor),
         )
-        tables.cursors[cursor] = (0, 0, len(banks), 0, False)
+        tables.cursors[cursor] = (0, 0, len(banks), 0, False, steep)
         self._record, self._cursor = tables.scans[self._number], tables.cursors[cursor]
         self._cursor["banks"][: len(banks)] = banks
         machine.charge(CALL_TICKS)

@@ -40,7 +40,9 @@ def _find_update(call: Call, choice: Laws, kept: Index) -> None:
         share = TEST_SHARE * call.share / hit.rank**DECAY
         goal.later(functools.partial(_find_test, call, choice, kept, nats, hit, share), share)
 
-    goal.each(sketch, banks, small_rows(goal), found, nats=nats, share=SHARE * call.share)
+    goal.each(
+        sketch, banks, small_rows(goal), found, nats=nats, share=SHARE * call.share, steep=True
+    )
 
 
 def _find_test(call: Call, choice: Laws, kept: Index, nats: float, hit: Hit, share: float) -> None:
