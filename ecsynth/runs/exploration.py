@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import random
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ from ecsynth.search.result import Outcome, Result
 
 T = TypeVar("T")
 
-SHORTEST = 0.3
+SHORTEST = 0.5
 """Seconds. No search is started for less."""
 TIME_TO_REPEAT = 10.0
 """Seconds past the deadline in which a dead worker's unit may still show what killed it."""
@@ -98,12 +99,16 @@ class Exploration:
         self.seconds: dict[str, float] = {}
         self._runner = runner
 
-    def explore(self, model: Model, amount: float, label: str) -> None:
-        """Spend up to `amount` of the budget. The label is shown, and varies the seed."""
+    def explore(self, model: Model, amount: float, label: str, most: float = 0.0) -> None:
+        """Spend up to `amount` of the budget. The label is shown, and varies the seed.
+
+        A timed search goes on beyond that, up to `most`, until its first half has solved more new
+        tasks than its second: to stop before returns diminish would only throw its banks away.
+        """
         budget = self._runner.budget
         search = _Round(self, self._runner, model, label)
         if budget.timed:
-            search.for_seconds(amount)
+            search.for_seconds(amount, most)
             return
         tasks, enough = self.tasks, 0.0
         # A new search starts from nothing, so it needs more steps than the last one had.
@@ -126,6 +131,7 @@ class _Round:
         self._label = label
         self._seeds = random.Random(f"{runner.settings.seed} {label}")
         self._solved = {name for name, r in board.results.items() if r.frontier.solved}
+        self._arrivals: list[float] = []
         self._jobs: list[Job] = []
         self._shared: dict[Job, set[str]] = {}
 
@@ -138,14 +144,18 @@ class _Round:
         self._runner.budget.charge(sum(job.report.steps for job in self._jobs))
         return self._jobs
 
-    def for_seconds(self, seconds: float) -> None:
+    def for_seconds(self, seconds: float, most: float) -> None:
         budget, pool = self._runner.budget, self._runner.pool
         for group in deal(self._board.tasks, self._solved, pool.size):
             self._submit(group, math.inf)
-        deadline = math.inf
+        start = deadline = math.inf
         for _ in self._polls():
-            if deadline == math.inf and all(job.started for job in self._jobs):
-                deadline = budget.spent + max(min(seconds, budget.left), SHORTEST)
+            if start == math.inf and all(job.started for job in self._jobs):
+                start, seconds = budget.spent, max(min(seconds, budget.left), SHORTEST)
+            if start < math.inf:
+                median = statistics.median_high(self._arrivals or [math.inf])
+                overtime = most if any(map(self._unsolved, self._jobs)) else 0
+                deadline = start + max(seconds, min(2 * (median - start), overtime))
             for job in self._jobs:
                 late = budget.spent > deadline + TIME_TO_REPEAT * job.repeated
                 if late or (job in self._shared and not self._unsolved(job)):
@@ -200,8 +210,9 @@ class _Round:
     def _take_news(self) -> None:
         budget = self._runner.budget
         for job in self._jobs:
-            for name in job.report.solved:
+            for name in sorted(set(job.report.solved) - self._solved):
                 self._solved.add(name)
+                self._arrivals.append(budget.spent)
                 self._board.seconds.setdefault(name, budget.elapsed)
         steps = 0 if budget.timed else sum(job.report.steps for job in self._jobs)
         status = f"{self._label}: {len(self._solved)} of {len(self._board.tasks)} solved"

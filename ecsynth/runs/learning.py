@@ -11,7 +11,7 @@ from pathlib import Path
 from ecsynth import compression
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import Program
-from ecsynth.loop import Iteration, State, iterate, next_share
+from ecsynth.loop import EXPLORATION, Iteration, State, iterate, next_share
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
@@ -23,9 +23,11 @@ from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some
 from ecsynth.search.result import Outcome, Result
 
 TEST_SHARE = 0.25
-FIRST_SHARE = 1 / 32
-FIRST_SECONDS = (0.5, 10.0)
-"""The least and the most that the first exploration gets."""
+FIRST_SHARE, FIRST_SHARE_OF_LITTLE = 1 / 32, 1 / 8
+FIRST_SECONDS = (1.0, 10.0)
+"""The least and the most that the first exploration gets, if the budget is not tiny."""
+OVERTIME = 8
+"""How many times its share an exploration may take while it has solved nothing new."""
 
 FIXED_SETTINGS = ("seed", "compression", "frontier", "off")
 """A run is resumed only with these unchanged."""
@@ -152,7 +154,7 @@ class Learning:
     def _allot(self, history: Sequence[Iteration]) -> float:
         self._budget.check()
         least, most = (seconds / self._budget.seconds for seconds in FIRST_SECONDS)
-        first = min(max(FIRST_SHARE, least), most)
+        first = min(max(FIRST_SHARE, least), most, FIRST_SHARE_OF_LITTLE)
         left = self._left if history else max(self._left, FIRST_SHARE)
         return next_share(history, first, left, self._runner.settings.iterations)
 
@@ -162,9 +164,10 @@ class Learning:
         if record.pending and self._budget.timed:
             results = record.pending
         self._train.results = {result.frontier.name: result for result in results}
+        most = 0 if record.settings.iterations else min(OVERTIME * share, EXPLORATION * self._left)
+        label, total = f"iteration {len(state.history) + 1}", self._budget.total
         try:
-            label = f"iteration {len(state.history) + 1}"
-            self._train.explore(state.model, share * self._budget.total, label)
+            self._train.explore(state.model, share * total, label, most * total)
         finally:
             record.pending = tuple(
                 combined(old, self._train.results[old.frontier.name], record.settings.frontier)

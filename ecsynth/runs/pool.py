@@ -29,6 +29,9 @@ from ecsynth.runs.worker import COMPILING, STARTED, STOP, Crash, Order, serve
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in THREAD_POOLS} | {"PYTHONHASHSEED": "0"}
 """The fixed hash seed makes even a primitive that iterates over a set repeatable."""
+GRACE = 0.5
+STEPS_TO_RETIRE = 600_000
+"""After a unit this long, freeing its objects one by one takes longer than a new process does."""
 
 
 @dataclass(eq=False)
@@ -38,7 +41,7 @@ class Job:
     work: Unit | Trial
     report: Report = field(default_factory=lambda: Report({}))
     started: bool = False
-    stopped: bool = False
+    stopped_at: float | None = None
     repeated: bool = False
     """Its first worker died."""
 
@@ -101,15 +104,18 @@ class Pool:
         return job
 
     def stop(self, job: Job) -> None:
-        """Ask for a job's last report now. A job that has not begun to work is dropped."""
+        """Ask for a job's last report. Call this until the job has ended: one that has not begun
+        is dropped, and so is one that stays silent for longer than any call may take."""
+        now = self._budget.elapsed
+        grace = GRACE + (0 if self._budget.interrupted else self._budget.patience)
         if job in self._waiting:
             self._waiting.remove(job)
-        for worker in list(self._workers.values()):
-            if worker.job is job and not job.started:
-                self._remove(worker)
-            elif worker.job is job and not job.stopped:
+        for worker in [w for w in self._workers.values() if w.job is job]:
+            if job.started and job.stopped_at is None:
                 worker.send(STOP)
-        job.stopped = True
+                job.stopped_at = now
+            elif job.stopped_at is None or now > job.stopped_at + grace:
+                self._remove(worker)
 
     def poll(self) -> None:
         """Hand out waiting jobs, and take in the news of the next moment."""
@@ -142,6 +148,8 @@ class Pool:
                     job.report = message
                 if last:
                     worker.job = None
+                if last and steps > STEPS_TO_RETIRE:
+                    self._remove(worker)
             case Calling(call):
                 worker.call = call
             case Notice(text, topic):
@@ -170,7 +178,7 @@ class Pool:
         if job.repeated:
             raise EcsynthError(f"a worker process died twice, outside any primitive ({how})")
         self._progress.warn(f"A worker process died ({how}). Repeating its work.")
-        job.repeated, job.stopped = True, False
+        job.repeated, job.stopped_at = True, None
         self._waiting.append(job)
 
 

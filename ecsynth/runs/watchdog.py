@@ -22,6 +22,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from ecsynth.language.program import Function
 from ecsynth.model.domain import Domain
+from ecsynth.model.likelihoods import Likelihood
 from ecsynth.model.task import Task
 
 TICK = 0.05
@@ -96,9 +97,10 @@ class Watchdog:
             if isinstance(meaning := primitive.meaning, Function):
                 vars(meaning)["call"] = self._watched(f"primitive {name}", meaning.call)
         for task in tasks:
-            if task.log_likelihood is not None:
-                label = f"the log_likelihood of task {task.name!r}"
-                vars(task)["log_likelihood"] = self._watched(label, task.log_likelihood)
+            for role in ("log_likelihood", "likelihood"):
+                function = getattr(task, role)
+                if function is not None and not isinstance(function, Likelihood):
+                    vars(task)[role] = self._watched(f"the {role} of task {task.name!r}", function)
         self._guarding = True
         self._postpone_death()
         try:

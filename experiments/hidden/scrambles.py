@@ -2,9 +2,9 @@
 
 No primitive is one-to-one and none obeys a useful law, so a search cannot work backwards from the
 outputs: a long program is found only with a library that makes it short. A concept of level 1 has
-six leaves. One of a higher level chains three concepts of the level below. A task is a concept with
-one more primitive applied to its result. Written out, since a concept uses its argument
-twice, the tasks of the three levels have 7, 37 and over 2,000 leaves.
+five leaves. One of a higher level chains three concepts of the level below. A task is a concept
+with one more primitive applied to its result. Written out, since a concept uses its argument twice,
+the tasks of the three levels have 6, 30 and over 2,000 leaves.
 """
 
 import random
@@ -13,7 +13,7 @@ from collections.abc import Callable
 from ecsynth import Domain, Task
 
 MODULUS = 1009
-LEVELS, CONCEPTS_PER_LEVEL, EXAMPLES = 3, 4, 12
+LEVELS, CONCEPTS_PER_LEVEL, EXAMPLES = 3, 4, 8
 
 Function = Callable[[int], int]
 
@@ -59,8 +59,8 @@ def chain(*functions: Function) -> Function:
 
 
 def first_level_concept(rng: random.Random) -> Function:
-    join, (f, g, h) = rng.choice(BINARY), rng.sample(UNARY, 3)
-    return lambda x: join(f(g(x)), h(x))
+    join, (f, g) = rng.choice(BINARY), rng.sample(UNARY, 2)
+    return lambda x: join(f(x), g(x))
 
 
 def make_task(name: str, function: Function, rng: random.Random, likelihood: bool) -> Task:
