@@ -9,7 +9,7 @@ from ecsynth.search.kernel.layout import NOWHERE, OPEN_TICKS, PLAIN, UNDEFINED, 
 from ecsynth.search.kernel.native import compiled, inlined
 
 BANK_SALT = 0x5BE0CD19137E2179
-NOTICEABLE, LEVEL_GROWTH, MAX_POSTPONED = 20_000, 1.3, 12
+NOTICEABLE, LEVEL_GROWTH, MAX_POSTPONED = 20_000, 1.5, 12
 MAX_STALLS = 2
 """A candidate is dropped once it has run out of fuel on this many rows."""
 
@@ -43,9 +43,8 @@ def grow(m: Memory, number: int, until: int) -> None:
 def _work(m: Memory, number: int, patron: int, until: int) -> bool:
     """Go on with a bank's current production, and keep its accounts. False if it is not done."""
     bank = m.banks[number]
-    ticks, terms = m.state.ticks, bank.count
+    ticks = m.state.ticks
     finished = _try_all(m, number, until)
-    m.productions[bank.production].terms += bank.count - terms
     _bill(m, number, m.state.ticks - ticks)
     if m.banks[patron].probes != bank.probes:
         _bill(m, patron, m.state.ticks - ticks)
@@ -77,15 +76,15 @@ def _bill(m: Memory, number: int, ticks: int) -> None:
 @inlined
 def _put_off(m: Memory, number: int) -> bool:
     """Put the current production off by a level, if it takes much of the bank's time, and for
-    each new term so much more than the others that this makes up for a level's growth."""
+    each candidate so much more than the others that this makes up for a level's growth."""
     bank = m.banks[number]
     production = m.productions[bank.production]
     if m.cursors[bank.cursor].started or production.postponed == MAX_POSTPONED:
         return False
     if production.ticks < max(NOTICEABLE, bank.ticks // 8):
         return False
-    others = (bank.ticks - production.ticks + NOTICEABLE) / (bank.count - production.terms + 1)
-    if production.ticks / (production.terms + 1) < others * LEVEL_GROWTH ** (
+    others = (bank.ticks - production.ticks + NOTICEABLE) / (bank.tried - production.tried + 1)
+    if production.ticks / (production.tried + 1) < others * LEVEL_GROWTH ** (
         production.postponed + 1
     ):
         return False
@@ -116,6 +115,8 @@ def _try_all(m: Memory, number: int, until: int) -> bool:
             put_row(m, bank.probes, bank.rows * bank.width, 0)
             laid_out = True
         useful = _behave(m, number)
+        bank.tried += 1
+        m.productions[bank.production].tried += 1
         if state.halted:
             step_back(m, bank.cursor)
             return False

@@ -91,7 +91,7 @@ TERM = record("operator", "first", "behaviour", "level", "row", "value", nats=np
 SLOT = record("value", key=np.int64)
 PRODUCTION = record(
     *("operator", "level", "arity"),
-    *("terms", "postponed"),  # what it has added to its bank, and by how many levels it was put off
+    *("tried", "postponed"),  # its candidates so far, and by how many levels it was put off
     ticks=np.int64,
     nats=np.float32,
     banks=PER_ARGUMENT,
@@ -100,6 +100,7 @@ CURSOR = record("arity", "level", "started", "steep", banks=PER_ARGUMENT, at=PER
 BANK = record(
     *("opened", "probes", "rows", "width"),  # the probes are a matrix in `matrices`
     *("first_production", "last_production", "production", "cursor"),
+    "tried",
     *("members", "count", "capacity"),  # a stretch of `members`
     *("complete", "least"),  # levels below `complete` are done, and those below `least` empty
     ticks=np.int64,

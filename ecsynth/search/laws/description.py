@@ -15,6 +15,12 @@ from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.laws import Lawbook, Laws
 from ecsynth.search.operations import Operations
 
+PHRASES = {
+    "invert": "is invertible in",
+    "look up": "looks up by",
+    "cover": "has a least solution in",
+}
+
 
 def describe_laws(domain: Domain, library: Library, tasks: Sequence[Task]) -> list[str]:
     """A line for each law that testing finds, at the types of the primitives and the tasks."""
@@ -37,8 +43,7 @@ def _claims(laws: Laws) -> Iterator[str]:
         yield "is a concatenation"
     else:
         for inverse in laws.inverses:
-            how = "looks up by" if inverse.kind == "look up" else "is invertible in"
-            yield f"{how} argument {inverse.position + 1}"
+            yield f"{PHRASES[inverse.kind]} argument {inverse.position + 1}"
     if laws.conditional:
         yield "is a conditional"
     if laws.recursion is not None:

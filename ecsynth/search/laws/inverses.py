@@ -22,6 +22,7 @@ from ecsynth.model.knowledge import Inverse as Declared
 from ecsynth.search.laws.bench import FAILED, Bench, Sample
 from ecsynth.search.laws.undoing import (
     CONCATENATIONS,
+    COVERS,
     FROM_RESULT,
     FROM_RESULT_AND_OTHER,
     LOOKUP,
@@ -35,6 +36,12 @@ now and then: `range` forgets a negative count."""
 
 MAX_ORDER = 4
 
+KINDS = {
+    **dict.fromkeys(CONCATENATIONS, "concatenate"),
+    **dict.fromkeys(COVERS, "cover"),
+    LOOKUP: "look up",
+}
+
 
 class Inverse(NamedTuple):
     """`undo` gives argument `position` from the result, and the `other` argument if it needs it."""
@@ -45,10 +52,7 @@ class Inverse(NamedTuple):
 
     @property
     def kind(self) -> str:
-        name = str(self.undo)
-        return (
-            "concatenate" if name in CONCATENATIONS else "look up" if name == LOOKUP else "invert"
-        )
+        return KINDS.get(str(self.undo), "invert")
 
 
 def inverses(
@@ -61,7 +65,7 @@ def inverses(
     found = []
     for position in range(len(operation.parameters)):
         candidates = _candidates(operation, position, operations)
-        tested = (c for c in candidates if _recovers(c, samples, bench))
+        tested = (c for c in candidates if _recovers(operation, c, samples, bench))
         if inverse := next(itertools.chain(_declared(operation, position, declared), tested), None):
             found.append(inverse)
     return found
@@ -102,11 +106,18 @@ def _candidates(operation: Operation, position: int, operations: Operations) -> 
                 yield Inverse(position, other, abstract(apply(o.head, Index(0), Index(1)), 2))
 
 
-def _recovers(inverse: Inverse, samples: Sequence[Sample], bench: Bench) -> bool:
+def _recovers(
+    operation: Operation, inverse: Inverse, samples: Sequence[Sample], bench: Bench
+) -> bool:
     recovered, failed, wrong = [], 0, 0
     for arguments, result in samples:
         known = [result] if inverse.other is None else [result, arguments[inverse.other]]
         guess = bench.run(inverse.undo, *known)
+        if inverse.kind == "cover":  # any argument will do that gives the same result
+            again = [guess if i == inverse.position else a for i, a in enumerate(arguments)]
+            if guess is FAILED or not agrees(bench.run(operation.head, *again), result):
+                return False
+            arguments = tuple(again)
         if guess is FAILED:
             failed += 1
         elif guess is not None and agrees(guess, arguments[inverse.position]):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,12 @@ def position(element: Any, items: Any) -> int | None:
     return found[0] if len(found) < 2 else None
 
 
+def uncovered(whole: Set[Any], part: Set[Any]) -> Set[Any]:
+    if not part <= whole:
+        raise ValueError("not a subset")
+    return whole - part
+
+
 def _part(position: int, whole: Any) -> Any:
     if dataclasses.is_dataclass(whole):
         return getattr(whole, dataclasses.fields(whole)[position].name)
@@ -65,6 +71,13 @@ def _part(position: int, whole: Any) -> Any:
 
 
 CONCATENATIONS = ("after", "before", "after, in each row", "before, in each row")
+COVERS: dict[str, Callable[[Any, Any], Any]] = {
+    "not covered by": uncovered,
+    "left out of": lambda result, other: uncovered(other, result),
+    "kept from": lambda result, other: other - uncovered(other, result),
+}
+"""For sets, where many arguments give the same result. These give the least."""
+
 LOOKUP = "position in"
 
 FROM_RESULT: dict[str, Callable[[Any], Any]] = {
@@ -76,6 +89,7 @@ FROM_RESULT: dict[str, Callable[[Any], Any]] = {
 
 FROM_RESULT_AND_OTHER: dict[str, Callable[[Any, Any], Any]] = {
     **dict(zip(CONCATENATIONS, (after, before, _by_row(after), _by_row(before)), strict=True)),
+    **COVERS,
     LOOKUP: position,
     "minus": operator.sub,
     "plus": operator.add,

@@ -25,6 +25,7 @@ from ecsynth.search.workshop import Rule
 RULES: dict[str, Rule] = {
     "construct": construct.apply,
     "concatenate": invert.concatenate,
+    "cover": invert.cover,
     "look-up": invert.look_up,
     "invert": invert.invert,
     "meet": invert.meet,

@@ -14,10 +14,11 @@ from ecsynth.search.goal import Goal, Hit, Specification
 from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation
-from ecsynth.search.sketch import GIVEN, Hole, applied, fill
+from ecsynth.search.sketch import GIVEN, Hole, applied, fill, renumbered
 from ecsynth.search.tune import T
 
 CONCATENATE_SHARE, INVERT_SHARE, MEET_SHARE = T("CONCAT", 0.3), T("INVERT", 0.02), T("MEET", 0.05)
+COVER_SHARE = T("COVER", 0.3)
 LOOKUP_SHARE = T("LOOKUP", 0.1)
 LEAST_PROGRESS = T("LEAST", 0.05)
 """A remainder that is no simpler than the goal is pursued as if this part had been explained."""
@@ -36,6 +37,12 @@ def concatenate(goal: Goal) -> None:
     """A term that starts or ends every output leaves the rest as a goal."""
     for found in _inverses(goal, "concatenate"):
         _peel(goal, *found, CONCATENATE_SHARE)
+
+
+def cover(goal: Goal) -> None:
+    """A set that is part of every output, or holds it, leaves the difference as a goal."""
+    for found in _inverses(goal, "cover"):
+        _peel(goal, *found, COVER_SHARE)
 
 
 def look_up(goal: Goal) -> None:
@@ -68,6 +75,9 @@ def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share:
         sketch = fill(operation.sketch, {other: hit.fillers[0]})
         nats, share = operation.nats + hit.nats, progress / (0.5 + seen)
         goal.reduce(inverse.kind, sketch, {inverse.position: rest}, nats=nats, share=share)
+        if inverse.kind == "cover":  # other values than the least may do as well
+            bank = workshop.banks.of(goal.scope, operation.parameters[inverse.position])
+            goal.complete(renumbered(sketch, inverse.position), [bank], nats=nats, share=share / 2)
 
     bank = workshop.banks.of(goal.scope, operation.parameters[other])
     remainder = applied(inverse.undo, GIVEN, Hole(0))

@@ -1,5 +1,8 @@
-"""Try the folds whose step uses only its own variables. There are far fewer of those than of all
-folds, so they can be followed much further than the banks go."""
+"""Try long functions on short arguments, wherever the examples cannot be pushed into a function.
+
+There are far fewer such calls than all calls, the more so if the function uses only its own
+variables, so they can be followed much further than the banks go.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,13 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.rules.traversals import calls
 from ecsynth.search.tune import T
 
-SHARE = T("STEP", 0.3)
+ALONE_SHARE, OUTER_SHARE = T("STEP", 0.3), T("STEPO", 0.1)
 
 
 def apply(goal: Goal) -> None:
     for call in calls(goal):
-        if call.law.accumulator is not None:
-            banks = [*call.banks, call.bank(call.bound, call.law.answer, outer=False)]
+        if call.law.depth is None:
             sketch = call.sketch(call.hole(0, call.bound))
-            goal.complete(sketch, banks, nats=call.operation.nats, share=SHARE * call.share)
+            for outer, share in (False, ALONE_SHARE), (True, OUTER_SHARE):
+                banks = [*call.banks, call.bank(call.bound, call.law.answer, outer=outer)]
+                goal.complete(sketch, banks, nats=call.operation.nats, share=share * call.share)
