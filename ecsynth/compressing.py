@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from time import monotonic
 from typing import Any
 
@@ -162,16 +162,27 @@ def _compress_snapshot(
     time: float | None,
     given: Mapping[str, Any],
 ) -> SnapshotCompression:
-    library, frontiers, own = snapshot_from_json(data, domain)
+    start_library, frontiers, own = snapshot_from_json(data, domain)
     settings = Settings(**({"effort": SNAPSHOT_EFFORT} | own | dict(given)))
     start, stop = _start(time)
-    before = objective(library, frontiers, settings)
-    library, frontiers = compress_library(library, frontiers, settings, stop=stop)
+    before = objective(start_library, frontiers, settings)
+    library, frontiers = compress_library(start_library, frontiers, settings, stop=stop)
+    if library is not start_library:
+        options = library.reweighted(frontiers), library
+        library = max(options, key=lambda option: objective(option, frontiers, settings))
+        frontiers = [_rescored(frontier, library) for frontier in frontiers]
     after = objective(library, frontiers, settings)
     inventions, seconds = _describe(library, frontiers), monotonic() - start
     return SnapshotCompression(
         inventions, before, after, seconds, library, frontiers, settings, data
     )
+
+
+def _rescored(frontier: Frontier, library: Library) -> Frontier:
+    """Unlike `Frontier.rescored`, this keeps the order."""
+    priors = [library.log_prior(entry.program, frontier.request) for entry in frontier.entries]
+    pairs = zip(frontier.entries, priors, strict=True)
+    return replace(frontier, entries=tuple(e._replace(log_prior=prior) for e, prior in pairs))
 
 
 def _describe(library: Library, frontiers: Sequence[Frontier]) -> list[Invented]:

@@ -51,7 +51,8 @@ def _record(integers: str, reals: str = "") -> np.dtype[Any]:
 TERM = _record("kind left right lowest needs wanting")
 """`lowest` is the lowest free index, and `needs` is one more than the highest."""
 NODE = _record(
-    "kind left right lowest needs wanting arguments key tally cursor row", "cost call rival saved"
+    "kind left right lowest needs wanting head arguments key tally cursor row",
+    "cost call rival saved",
 )
 """`call` is what the head of the node costs, and `rival` how often that head is used. Nodes that
 give one token have one `key`. `tally`, `cursor`, `row` and `saved` are scratch."""
@@ -95,7 +96,7 @@ def compiled(function: F) -> F:
 def inner(function: F) -> F:
     """Only called from compiled code, so it needs no entry from Python, which is slow to build."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(F, numba.njit(_nrt=False, **options)(function))
+    return cast(F, numba.njit(_nrt=False, forceinline=True, **options)(function))
 
 
 @compiled
@@ -128,14 +129,16 @@ def find_sites(terms: Array, members: Array, latest: Array, stack: Array, sites:
 
 @compiled
 def add_costs(nodes: Array, branch: float) -> None:
-    """Pass the costs of the leaves upwards, and count each call's arguments."""
+    """Pass the costs of the leaves upwards, and find each call's head and arguments. Shifting
+    changes a variable, so all variables count as one head."""
     for n in range(len(nodes)):
         node = nodes[n]
+        node.head = NONE if node.kind == INDEX else node.key
         if node.kind == APPLY:
             node.cost = branch + nodes[node.left].cost + nodes[node.right].cost
             function = nodes[node.left]
             node.call, node.rival = function.call, function.rival
-            node.arguments = function.arguments + 1
+            node.head, node.arguments = function.head, function.arguments + 1
         elif node.kind == LAMBDA:
             node.cost = branch + nodes[node.left].cost
 
@@ -152,15 +155,15 @@ def _mix(gain: float, share: float, saving: float) -> float:
 @inner
 def _bound(sites: Array, rows: Array, frame: Record) -> float:
     """The utility if every match reached its ceiling and none overlapped another."""
-    total = gain = saving = 0.0
-    for r in range(frame.start, frame.end):
-        site = sites[rows[r].site]
-        saving += site.count * max(rows[r].ceiling, 0.0)
-        following = sites[rows[min(r + 1, frame.end - 1)].site]
-        if r + 1 == frame.end or following.pool != site.pool:
-            gain, saving = _mix(gain, site.share, site.scale * saving), 0.0
-            if r + 1 == frame.end or following.group != site.group:
-                total, gain = total + gain, 0.0
+    total, gain, r = 0.0, 0.0, frame.start
+    while r < frame.end:
+        first, saving = sites[rows[r].site], 0.0
+        while r < frame.end and sites[rows[r].site].pool == first.pool:
+            saving += sites[rows[r].site].count * max(rows[r].ceiling, 0.0)
+            r += 1
+        gain = _mix(gain, first.share, first.scale * saving)
+        if r == frame.end or sites[rows[r].site].group != first.group:
+            total, gain = total + gain, 0.0
     return float(total - frame.price)
 
 
@@ -221,29 +224,35 @@ def _spine_bound(s: Search, frame: Record) -> float:
     """A bound for a pattern that has no room for a further value. The call under its last hole must be
     written out down to its head, or down to a parameter used again. So in the matches that remain,
     these calls have one number of arguments, or one number more than that parameter's has."""
-    nodes, rows, best = s.nodes, s.rows, 0.0
-    for age in range(-1, frame.arity):
-        longest = 0
-        for r in range(frame.start, frame.end):
-            row, site = rows[r], s.sites[rows[r].site]
-            length = nodes[_last_hole(nodes, rows, r)].arguments
-            if age >= 0:
-                length -= nodes[_argument(rows, r, age).hole].arguments
-            if length >= 0:
-                s.totals[length] += site.scale * site.count * max(row.ceiling, 0.0)
-                longest = max(longest, length)
-        for length in range(longest + 1):
-            best, s.totals[length] = max(best, s.totals[length]), 0.0
+    nodes, rows, totals = s.nodes, s.rows, s.totals
+    longest, best = 0, 0.0
+    for r in range(frame.start, frame.end):
+        site, link = s.sites[rows[r].site], rows[r].argument
+        saving = site.scale * site.count * max(rows[r].ceiling, 0.0)
+        call = nodes[_last_hole(nodes, rows, r)]
+        totals[call.arguments, 0] += saving
+        longest = max(longest, call.arguments)
+        for age in range(frame.arity):
+            argument, link = nodes[rows[link].hole], rows[link].argument
+            if argument.head == call.head and argument.arguments <= call.arguments:
+                totals[call.arguments - argument.arguments, 1 + age] += saving
+    for length in range(longest + 1):
+        for way in range(1 + frame.arity):
+            best, totals[length, way] = max(best, totals[length, way]), 0.0
     return float(best - frame.price)
 
 
 @inner
 def _same(nodes: Array, stack: Array, a: Record, b: Record) -> bool:
     """Whether the nodes under two holes are one term when seen from outside the pattern."""
-    if nodes[a.hole].lowest < a.depth or nodes[b.hole].lowest < b.depth:
-        return False
     if a.depth == b.depth:
-        return bool(a.hole == b.hole)
+        return bool(a.hole == b.hole and nodes[a.hole].lowest >= a.depth)
+    is_free = nodes[a.hole].lowest >= a.depth and nodes[b.hole].lowest >= b.depth
+    return bool(is_free and _same_shifted(nodes, stack, a, b))
+
+
+@inner
+def _same_shifted(nodes: Array, stack: Array, a: Record, b: Record) -> bool:
     stack[0], stack[1], stack[2], height = a.hole, b.hole, 0, 3
     while height:
         height -= 3

@@ -18,7 +18,7 @@ from ecsynth.compression.terms import APPLY, BRANCH_SIZE, LAMBDA, LEAF_SIZE, Def
 SPARE_VARIABLES = 2
 """As in DreamCoder, a typed invention may close over variables beyond its arity: this many."""
 ROWS_BETWEEN_POLLS = 2e6
-WORK_PER_ROW, WORK_PER_SITE, WORK_PER_SEARCH = 0.022, 0.8, 700.0
+WORK_PER_ROW, WORK_PER_SITE, WORK_PER_SEARCH = 0.016, 0.8, 700.0
 
 
 class Member(NamedTuple):
@@ -129,7 +129,7 @@ class Finder:
             rows=np.zeros(16 * len(rows) + 16, kernel.ROW),
             path=np.zeros(longest, np.int32),
             scratch=scratch,
-            totals=np.zeros(longest),
+            totals=np.zeros((longest, 1 + self.arity + SPARE_VARIABLES)),
             utilities=np.zeros(count),
             found=np.zeros((count, longest), np.int32),
         )

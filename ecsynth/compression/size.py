@@ -7,6 +7,7 @@ reduced, so expanding the calls gives back each program exactly.
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
@@ -18,8 +19,8 @@ from ecsynth.compression.terms import Definition, deep_recursion
 
 LEAST_SEARCH, SEARCH_PER_NODE = 1e8, 4e3
 """The most matches that one search looks at, so that no corpus takes exponential time."""
-LEAST_ALLOWANCE = 1.5e5
-"""Revising takes about as long as growing did, but small corpora can afford more."""
+LEAST_ALLOWANCE, EVEN_ALLOWANCE = 2e5, 1.5e6
+"""Revising takes about as long as growing did: longer for small corpora, less for large ones."""
 
 
 class Abstraction(NamedTuple):
@@ -104,4 +105,4 @@ class Size:
         return self.finder.work
 
     def allowance(self, growth: float) -> float:
-        return max(growth, LEAST_ALLOWANCE)
+        return max(LEAST_ALLOWANCE, min(1.25 * growth, math.sqrt(growth * EVEN_ALLOWANCE)))
