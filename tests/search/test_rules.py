@@ -1,0 +1,281 @@
+"""Each rule, laws found by testing, and the laws and rules that a domain declares."""
+
+import pytest
+from searching import (
+    LISTS,
+    TEXT,
+    backwards,
+    chop,
+    computes,
+    fix1,
+    glue,
+    keep,
+    lists_with,
+    never,
+    number,
+    numbers,
+    search,
+    shout,
+    solution,
+    task_of,
+    word,
+)
+
+from ecsynth import Domain, EcsynthError, Inverse, Reduction, check_domain
+from ecsynth.language.program import Primitive
+from ecsynth.search.rules import RULES
+
+STEPS = 300_000
+ARITHMETIC = lists_with("+ - * 1")
+FILTERS = lists_with("map cons car cdr length + * mod gt? eq? is-prime 0 1", keep)
+RECURSIVE = lists_with("if empty? cons car cdr + - 0 1 empty", fix1)
+
+
+def positions(source):
+    return [source.randrange(3), source.randrange(3), *source.sample(range(10, 99), 12)]
+
+
+def union(a: frozenset[int], b: frozenset[int]) -> frozenset[int]:
+    return a | b
+
+
+def single(n: int) -> frozenset[int]:
+    return frozenset({n})
+
+
+# For each rule: the other rules that it needs, a domain, a function, and its inputs.
+CASES = {
+    "construct": ("", LISTS, lambda xs: [xs[1], len(xs), xs[0] + 1, sum(xs), *xs], [numbers]),
+    "concatenate": ("", TEXT, lambda a, b: f"{b.upper()}-{a[::-1]}-{b[1:]}{a}", [word, word]),
+    "cover": (
+        "",
+        lists_with("+ * 1", union, single),
+        lambda a, b: frozenset({a * a, a + b, b * b + 1, a * b}),
+        [number] * 2,
+    ),
+    "look-up": ("", LISTS, lambda xs: xs[xs[0] * xs[0] + xs[1] + 2], [positions]),
+    "invert": ("", ARITHMETIC, lambda a, b, c: a * (b * c * c - a), [number] * 3),
+    "meet": ("", ARITHMETIC, lambda a, b, c: (a * b - c) * (c * c + b), [number] * 3),
+    "elementwise": ("", LISTS, lambda xs: [x * x * x + 1 for x in xs], [numbers]),
+    "predicate": ("", FILTERS, lambda xs: [x * x for x in xs if x * x % 3 == 1], [numbers]),
+    "branches": ("", LISTS, lambda xs: [x for x in xs if x % 2 == 0], [numbers]),
+    "step": ("", LISTS, lambda xs: sum(x * x for x in xs), [numbers]),
+    "unwind": ("construct", LISTS, lambda xs: [y for x in xs for y in (x, x, x, x)], [numbers]),
+    "conditional": (
+        "",
+        lists_with("if gt? + - * 1"),
+        lambda a, b: a * a + b if a > b else b * b - 1,
+        [number] * 2,
+    ),
+    "recursion": ("", RECURSIVE, lambda xs: [x + x for x in xs], [numbers]),
+}
+
+
+def only(*names):
+    return set(RULES) - set(names)
+
+
+def test_every_rule_has_a_test():
+    assert set(RULES) == {*CASES, "shorten"}
+
+
+@pytest.mark.parametrize("rule", CASES)
+def test_a_rule_solves_what_twice_the_steps_do_not_without_it(rule):
+    needs, domain, function, makers = CASES[rule]
+    task = task_of(function, *makers, count=20)
+    engine = search(domain, [task], STEPS, off=only(rule, *needs.split()))
+    assert engine.solved
+    assert computes(engine.results()[0].frontier.entries[0].program, function, *makers)
+    assert not search(domain, [task], 2 * engine.steps, off=only(*needs.split())).solved
+
+
+def test_shorten_replaces_a_part_of_a_program_too_long_for_the_banks():
+    text = "(lambda (cons (car (cdr $0)) (cons (length $0) (cons {} (map (lambda (* $0 $0)) $0)))))"
+    short, long = (LISTS.parse(text.format(part)) for part in ("1", "(- (+ 1 (car $0)) (car $0))"))
+
+    def padded(goal):
+        if goal.request == task.request and len(goal.examples) == len(task.examples):
+            yield Reduction(str(long.body))
+
+    domain = lists_with(" ".join(LISTS.primitives), rules=[padded])
+    task = task_of(
+        lambda xs: [xs[1], len(xs), 1, *(x * x for x in xs)], numbers, type="list(int) -> list(int)"
+    )
+
+    def shortened(engine):
+        best = engine.results()[0].frontier.entries[:1]
+        return any(e.log_prior >= LISTS.library.log_prior(short, task.request) - 1e-6 for e in best)
+
+    engine = search(domain, [task], STEPS, until=shortened, off=only("shorten"))
+    assert shortened(engine)
+    assert solution(domain, task, 2 * engine.steps, until=never, off=only()) == long
+
+
+def test_an_unknown_rule_is_refused():
+    with pytest.raises(EcsynthError, match="no rule is called 'guess'"):
+        search(TEXT, [task_of(str.upper, word)], 1, off=["guess"])
+
+
+def test_rules_work_through_inventions():
+    """The library has no map, fold or concatenation but inside its inventions."""
+    library = lists_with("cdr + * 1").library
+    for text in "(map $0 $1)", "(fold $1 $0 (lambda (lambda (cons $1 $0))))":
+        library = library.with_invention(LISTS.parse(f"#(lambda (lambda {text}))"))
+
+    def function(xs):
+        return xs[1:] + [x * x + 1 for x in xs] + xs + [x + x for x in xs]
+
+    task = task_of(function, lambda source: [1, *numbers(source)][::-1])
+    engine = search(LISTS, [task], STEPS, model=library)
+    assert engine.solved
+    assert not search(LISTS, [task], 2 * engine.steps, model=library, off=["rules"]).solved
+
+
+def rotated(domain):
+    """The domain with each primitive under the name of the next, and the new name of each."""
+    old = list(domain.primitives)
+    names = dict(zip(old, old[1:] + old[:1], strict=True))
+    renamed = [Primitive(names[p.name], p.type, p.meaning) for p in domain.primitives.values()]
+    return Domain("rotated", primitives=renamed, tasks=domain.tasks, test=domain.test), names
+
+
+def test_names_change_neither_what_is_solved_nor_the_work():
+    tasks = LISTS.tasks[::6]
+    one, other = (search(domain, tasks, 60_000) for domain in (LISTS, rotated(LISTS)[0]))
+    assert len(one.solved) > len(tasks) / 3
+    assert (one.solved, one.steps) == (other.solved, other.steps)
+
+
+def test_laws_follow_the_meaning_and_not_the_name():
+    domain, names = rotated(LISTS)
+    laws, moved = (
+        {tuple(law.split(" ", 1)) for law in check_domain(d).laws if "lambda" not in law}
+        for d in (LISTS, domain)
+    )
+    assert {("map", "is element-wise"), ("fold", "is a fold"), ("if", "is a conditional")} <= laws
+    assert not {"is-prime", "length", "gt?"} & {name for name, _ in laws}
+    assert moved == {(names[name], claim) for name, claim in laws}
+
+
+def test_a_law_that_holds_on_samples_only_gives_no_wrong_solution():
+    def join(left: str, right: str) -> str:
+        return (left + right)[:16]
+
+    task = task_of(lambda text: text + text.upper() + text, word, count=20)
+    assert any(len(output) > 16 for _, output in task.examples)
+    domain = lists_with("", join, shout, chop, tasks=[task])
+    assert "join is a concatenation" in check_domain(domain).laws
+    assert not search(domain, [task], 20_000).solved
+
+
+def scramble(n: int) -> int:
+    return (n * 37 + 11) % 10_007
+
+
+def mix(n: int, key: int) -> int:
+    return (n * 101 + key * 7) % 10_007
+
+
+def secret(a, b, c):
+    return mix(scramble(mix(scramble(scramble(mix(a, b))), c)), a)
+
+
+CIPHER_LAWS = [
+    Inverse("scramble", lambda result: (result - 11) * pow(37, -1, 10_007) % 10_007),
+    Inverse("mix", lambda result, key: (result - key * 7) * pow(101, -1, 10_007) % 10_007),
+]
+CIPHER_TASK = task_of(secret, *[lambda source: source.randrange(10_007)] * 3)
+
+
+def test_declared_inverses_are_used():
+    engine = search(lists_with("+ *", scramble, mix, laws=CIPHER_LAWS), [CIPHER_TASK], STEPS)
+    assert engine.solved
+    assert not search(lists_with("+ *", scramble, mix), [CIPHER_TASK], 2 * engine.steps).solved
+
+
+@pytest.mark.parametrize(
+    "undo", [lambda r: r, lambda r: r[1:], lambda r: 1 / 0, lambda r: None, len]
+)
+def test_a_false_declared_law_costs_only_time(undo):
+    domain = lists_with("", glue, shout, backwards, chop, laws=[Inverse("backwards", undo)])
+
+    def function(text):
+        return (text + text.upper())[::-1]
+
+    assert computes(solution(domain, task_of(function, word), STEPS), function, word)
+
+
+def bracket(text: str) -> str:
+    return f"<{text[::2]}|{text[1::2]}>"
+
+
+def unbracket(goal):
+    """Undo `bracket`, and go on with what was inside."""
+    inside = []
+    for inputs, output in goal.examples:
+        if not (isinstance(output, str) and output.startswith("<") and output.endswith(">")):
+            return
+        body, middle = output[1:-1], (len(output) - 2) // 2
+        even, odd = body[:middle], body[middle + 1 :]
+        inside.append((inputs, "".join(a + odd[i : i + 1] for i, a in enumerate(even))))
+    yield Reduction("(bracket ?0)", [inside])
+
+
+def test_a_domains_rule_is_used_and_can_be_switched_off():
+    def function(a, b):
+        return bracket(bracket(bracket(bracket(a.upper() + b[::-1] + a[1:]))))
+
+    domain = lists_with("", *TEXT.primitives.values(), bracket, rules=[unbracket])
+    task = task_of(function, word, word)
+    engine = search(domain, [task], STEPS)
+    assert computes(engine.results()[0].frontier.entries[0].program, function, word, word)
+    assert not search(domain, [task], 2 * engine.steps, off=["unbracket"]).solved
+
+
+def test_a_domains_rule_may_put_a_hole_under_a_lambda():
+    def each(goal):
+        if str(goal.request) == "list(int) -> list(int)":
+            pairs = [
+                ((xs, x), y) for (xs,), ys in goal.examples for x, y in zip(xs, ys, strict=False)
+            ]
+            yield Reduction("(map (lambda ?0) $0)", [pairs])
+
+    def function(xs):
+        return [x * x - len(xs) for x in xs]
+
+    domain = lists_with(" ".join(LISTS.primitives), rules=[each])
+    task = task_of(function, numbers)
+    engine = search(domain, [task], STEPS, off=only())
+    assert computes(engine.results()[0].frontier.entries[0].program, function, numbers)
+    assert not search(domain, [task], 2 * engine.steps, off=["rules"]).solved
+
+
+def test_a_rule_that_guesses_wrongly_without_end_costs_only_time():
+    def guess(goal):
+        while True:
+            yield Reduction("(shout ?0)", [[(inputs, "-") for inputs, _ in goal.examples]])
+            yield Reduction("dash")
+
+    def function(text):
+        return text[1:] + "-" + text
+
+    domain = lists_with("", *TEXT.primitives.values(), rules=[guess])
+    assert computes(solution(domain, task_of(function, word), STEPS), function, word)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: 1 / 0, "ZeroDivisionError"),
+        (lambda: Reduction("(whisper $0)"), "whisper"),
+        (lambda: Reduction("(shout $0 $0)"), "does not have type"),
+        (lambda: Reduction("(shout ?0)", [[((), "a")]]), "needs 1 inputs"),
+    ],
+)
+def test_a_faulty_rule_is_named(make, cause):
+    def faulty(_):
+        yield make()
+
+    domain = lists_with("", *TEXT.primitives.values(), rules=[faulty])
+    with pytest.raises(EcsynthError, match=f"rule faulty.*{cause}"):
+        search(domain, [task_of(lambda _: "unreachable", word)], STEPS)
