@@ -124,6 +124,8 @@ class Evaluator:
             self._step(0)  # a primitive with a bare `except` may have gone on
         except (Exhausted, RecursionError):
             raise Undefined("the step budget ran out") from None
+        except (ArithmeticError, LookupError, ValueError) as error:
+            raise Undefined(f"a function given as an input raised {error!r}") from error
         return partial(self, *inputs) if isinstance(result, Closure) else result
 
     def _step(self, count: int = 1) -> None:

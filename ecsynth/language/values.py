@@ -91,7 +91,7 @@ def identity(value: Any) -> Hashable:
     if isinstance(value, set | frozenset):
         return kind, frozenset(map(identity, value))
     if isinstance(value, dict):
-        return kind, frozenset(map(identity, value.items()))
+        return kind, *map(identity, value.items())
     if isinstance(value, np.generic):
         return identity(value.item())
     if isinstance(value, np.ndarray):

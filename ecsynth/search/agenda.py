@@ -12,7 +12,7 @@ Work = Callable[[int], bool]
 """Works for about that many ticks, and says whether there is more to do."""
 
 MIN_SLICE, MAX_SLICE = 3000, 400_000
-ADD_TICKS, TURN_TICKS = 200, 200
+ADD_TICKS, TURN_TICKS, JOB_BYTES = 200, 200, 1500
 
 
 class Agenda:
@@ -30,7 +30,7 @@ class Agenda:
         return bool(self._jobs)
 
     def add(self, work: Work, share: float, spent: int = 0) -> None:
-        self._machine.charge(ADD_TICKS)
+        self._machine.charge(ADD_TICKS, 0 if spent else JOB_BYTES)
         due = (spent + _slice(spent)) / share
         heapq.heappush(self._jobs, (due, next(self._order), spent, share, work))
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ecsynth.language.types import Constructor, Type, is_arrow, split
 from ecsynth.model.inputs import Inputs
-from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, OPEN_TICKS, UNDEFINED
-from ecsynth.search.machine.machine import Machine, Row, Scan
+from ecsynth.search.kernel.layout import OPEN_TICKS, UNDEFINED
+from ecsynth.search.machine.machine import Machine, Row, Scan, padded
 from ecsynth.search.operations import Operation, Operations, Scope
 from ecsynth.search.sketch import Hole
 from ecsynth.search.tune import T
@@ -33,6 +33,9 @@ CONSTANTS, CONSTANT_TICKS, NATS_PER_LOG_RANK = T("CONSTANTS", 24), 100_000, T("R
 """Closed terms have few distinct values, so the first of these are leaves of every bank, at a cost
 that grows with the logarithm of their rank and not with their size."""
 
+STUB = 300, 900
+"""The ticks and the bytes of a bank that has not been opened."""
+
 
 def level(nats: float) -> int:
     return max(1, round(nats * LEVELS_PER_NAT))
@@ -43,6 +46,7 @@ class Production(NamedTuple):
     level: int
     nats: float
     banks: Sequence[int] = ()
+    postponed: int = 0
 
 
 class Probes(NamedTuple):
@@ -87,6 +91,11 @@ class Banks:
             self._derived,
         )
 
+    def plain(self) -> Banks:
+        """New banks, on the same probes, that keep to the order of the prior."""
+        seed = self._random.getrandbits(32)
+        return PlainBanks(self.machine, self.operations, self._inputs, self.anchors, seed)
+
     def of(self, scope: Scope, t: Type) -> int:
         """The number of a bank; for a function type, that of its bodies. It is empty and costs
         next to nothing until a scan needs its terms."""
@@ -97,7 +106,7 @@ class Banks:
             else:
                 number = self.machine.tables.allocate("banks")
                 self.machine.openers[number] = functools.partial(self._open, number, scope, t)
-                self.machine.held += 600
+                self.machine.charge(*STUB)
                 record = self.machine.tables.banks[number]
                 record["least"] = record["complete"] = self._least(t)
             self._numbers[scope, t] = number
@@ -113,8 +122,16 @@ class Banks:
         productions = self._productions(scope, t) if probes.height else []
         first = tables.allocate("productions", len(productions))
         for at, p in enumerate(productions, first):
-            banks = [*p.banks, *[0] * (MAX_ARITY - len(p.banks))]
-            tables.productions[at] = 0, p.nats, banks, p.operator, p.level, len(p.banks), 0, 0
+            tables.productions[at] = (
+                0,
+                p.nats,
+                padded(p.banks),
+                p.operator,
+                p.level,
+                len(p.banks),
+                0,
+                p.postponed,
+            )
         record = tables.banks[number]
         record["opened"], record["cursor"] = True, tables.allocate("cursors")
         record["probes"], record["rows"], record["width"] = *probes, len(scope)
@@ -123,19 +140,22 @@ class Banks:
         self.machine.charge(OPEN_TICKS)
 
     def _productions(self, scope: Scope, t: Type) -> list[Production]:
-        nesting = NESTING_NATS * (len(scope) - len(self._anchor(scope)))
         productions = []
         for o in self._operations(scope, t):
-            lambdas = o.lambdas
-            functions = sum(count > 0 for count in lambdas)
-            delay = o.delay + (LAMBDA_NATS * functions + nesting if functions else 0)
+            delay, postponed = self._delay(o, scope)
             delay += THIRD_ORDER_NATS * any(is_arrow(t) for p in o.parameters for t in split(p)[0])
             banks = [self.of(scope, parameter) for parameter in o.parameters]
-            operator = self.machine.terms.operator(o.head, lambdas)
-            productions.append(
-                Production(operator, max(level(delay), self._least(t)), o.nats, banks)
-            )
+            operator = self.machine.terms.operator(o.head, o.lambdas)
+            first = max(level(delay), self._least(t))
+            productions.append(Production(operator, first, o.nats, banks, postponed))
         return productions + (self._constants.leaves(t) if self._constants else [])
+
+    def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
+        """The nats by which an operation is ordered, and how much postponing it starts with."""
+        if not o.functions:
+            return o.delay, 0
+        nesting = len(scope) - len(self._anchor(scope))
+        return o.delay + LAMBDA_NATS * o.functions + NESTING_NATS * nesting, 0
 
     def _operations(self, scope: Scope, t: Type) -> list[Operation]:
         return self.operations.at(t, scope) + (self._derived(t) if self._derived else [])
@@ -177,6 +197,11 @@ class Banks:
             if value < 0 and isinstance(own, Constructor) and own.arguments == (t,):
                 related += self.machine.values.elements(value)[:3]
         return related
+
+
+class PlainBanks(Banks):
+    def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
+        return o.delay, max(MAX_POSTPONED - T("PP", 2) * o.functions**2, 0)
 
 
 class Constants(Banks):

@@ -6,6 +6,7 @@ always gives the same result.
 
 from __future__ import annotations
 
+import gc
 import heapq
 import random
 from collections import defaultdict
@@ -49,7 +50,15 @@ PATIENCE = 20_000_000
 for three times as long as that took."""
 
 INTERPRETER_BYTES, MIN_BYTES = 300 << 20, 32 << 20
-FIRST_BYTES = 600 << 20
+FIRST_BYTES = T("FIRST", 650) << 20
+"""The first machine gets no more than this, and each later one this much more, up to the cap."""
+
+RESTART_NATS, RESTART_SHARE = 4.0, 0.3
+"""When a machine is full the search starts again with new probes, and with this share of the
+productions put off by this much, so that it goes deeper among the others."""
+
+LEAST_LENGTH, MAX_COUNT = T("LEN", 40), 1000
+"""An integer input up to MAX_COUNT may be the length of a list that is made on the way."""
 
 
 class Search:
@@ -111,16 +120,29 @@ class Search:
                     self._begin()
                 return self._turn()
         except OutOfMemory:
-            assert self._machine is not None
-            self._earlier_ticks += self._machine.state.ticks
-            self._machine = None
-            return True
+            pass
+        self._abandon()
+        return True
+
+    def _abandon(self) -> None:
+        """Let go of a full machine."""
+        assert self._machine is not None
+        self._earlier_ticks += self._machine.state.ticks
+        self._machine = None
+        for pursuit in self._pursuits:
+            pursuit.stop()
+        gc.collect()  # goals and jobs refer to each other, and all to the machine
 
     def _begin(self) -> None:
         """Start on a new machine."""
         pursuits = [p for p in self._pursuits if p.open]
-        machine = self._machine = Machine(self._budget, _limits(self._tasks, self._generation))
-        operations = Operations(self._model)
+        machine = self._machine = Machine(
+            min(self._budget, FIRST_BYTES * (1 + self._generation)),
+            _limits(self._tasks, self._generation),
+        )
+        heads = self._lawbook.operations.heads if self._generation else []
+        delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
+        operations = Operations(self._model, delays)
         constants = Constants(machine, operations, self._inputs)
         seed = self._random.getrandbits(32)
         banks = Banks(
@@ -190,15 +212,15 @@ def _satisfied(pursuit: Pursuit) -> bool:
 
 
 def _limits(tasks: Sequence[Task], generation: int) -> Limits:
-    """Limits somewhat above what the examples hold."""
-    length, largest = 25, 25
-    pending = [v for task in tasks for inputs, output in task.examples for v in (*inputs, output)]
-    largest = max([largest, *(size(value, 1 << 20) for value in pending)])
+    """Limits somewhat above what the examples hold, and higher on each new machine."""
+    examples = [example for task in tasks for example in task.examples]
+    pending = [value for inputs, output in examples for value in (*inputs, output)]
+    counts = [v for inputs, _ in examples for v in inputs if type(v) is int and v <= MAX_COUNT]
+    length = max([LEAST_LENGTH, *counts])
+    largest = max([length, *(size(value, 1 << 20) for value in pending)])
     while pending:
-        value = pending.pop()
-        if type(value) is list:
+        if type(value := pending.pop()) is list:
             length = max(length, len(value))
             pending += value
-        elif type(value) is int:
-            length = max(length, min(abs(value), T("MAXINT", 50)))
-    return Limits(2 * length, 8 * max(largest, length), T("FUEL", 20) * max(largest, length))
+    scale = 1 + min(generation, 8)
+    return Limits(2 * length * scale, 8 * largest * scale, T("FUEL", 20) * largest * scale)

@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import Program, spine, unwrap
 from ecsynth.language.values import agrees
 from ecsynth.model.likelihoods import Noisy
 from ecsynth.search.goal import Goal, Solution, Specification
+from ecsynth.search.jobs import Hits, ScanJob
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.pursuit import Pursuit
@@ -104,17 +104,15 @@ class ExamplePursuit(Pursuit):
         bank = workshop.banks.of(self.scope, self.type)
         table = workshop.machine.rows(rows, wanted, wanted)
 
-        def found(hits: NDArray[np.int32], scan: Scan) -> None:
+        def found(hits: Hits, scan: Scan) -> None:
             wrong = int(np.count_nonzero(hits[0, 1:] == UNDEFINED))
             scan.tolerate(wrong - 1)
             scan.finished |= wrong == 0 or (self.frontier.solved and not noisy)
             if wrong:
                 self._judge(self.whole(workshop.machine.terms.program(hits[0, 0])))
 
-        scan = functools.partial(
-            Scan, workshop.machine, sketch, [bank], table, tolerated=len(rows) - 1
-        )
-        self.tree.follow(scan, found, lambda: self.tree.bound, 1.0 if noisy else CLOSEST_SHARE)
+        job = ScanJob(self.tree, sketch, [bank], table, found, tolerated=len(rows) - 1)
+        self.tree.agenda.add(job, 1.0 if noisy else CLOSEST_SHARE)
 
     def _check(self, solution: Solution) -> bool:
         program = self.whole(solution.program)
@@ -129,7 +127,7 @@ class ExamplePursuit(Pursuit):
         if new and len(self._chosen) < 2 * FIRST_ROWS:
             self._chosen += new[:4]
             self.tree.restart()
-            self._pose(self._cases(self.tree.workshop.machine), 1.0)
+            self._pose(self._cases(self.tree.machine), 1.0)
         return not wrong
 
     def _judge(self, program: Program) -> list[int]:
@@ -140,7 +138,7 @@ class ExamplePursuit(Pursuit):
                 right = agrees(run(*inputs), output)
             except Undefined:
                 right = False
-            self.tree.workshop.machine.charge(EXAMPLE_TICKS + STEP_TICKS * run.steps)
+            self.tree.machine.charge(EXAMPLE_TICKS + STEP_TICKS * run.steps)
             if not right:
                 wrong.append(number)
         if isinstance(noise := self.task.likelihood, Noisy):

@@ -11,18 +11,15 @@ import bisect
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ecsynth.language.program import Program
 from ecsynth.language.types import Type
 from ecsynth.search.agenda import Agenda
-from ecsynth.search.banks import LEVELS_PER_NAT, Banks
+from ecsynth.search.banks import Banks
+from ecsynth.search.jobs import Decoder, Hit, ScanJob
 from ecsynth.search.kernel.layout import UNDEFINED
-from ecsynth.search.machine.machine import Row, Rows, Scan
+from ecsynth.search.machine.machine import Machine, Row, Rows
 from ecsynth.search.operations import Scope
 from ecsynth.search.sketch import Hole, fill
 from ecsynth.search.tune import T
@@ -39,12 +36,7 @@ NATS_PER_HALVING = T("HALVING", 12.0)
 SLACK, KEPT = 3.0, 2
 """A subgoal passes on its best few solutions, if they are this near the best in nats."""
 
-DELAY_ALLOWANCE = 3.0
-"""How much later than its nats, by the banks' delays, a term is still looked for."""
-
-GOAL_TICKS, HIT_TICKS, GOAL_BYTES = 1500, 2500, 3000
-
-Found = Callable[[NDArray[np.int32], Scan], object]
+GOAL_TICKS, GOAL_BYTES, ROW_BYTES = 1500, 4000, 200
 
 
 class Solution(NamedTuple):
@@ -69,52 +61,19 @@ class Specification(NamedTuple):
         return cls(t, scope, rows, tuple([table[row] for row in rows])) if rows else None
 
 
-@dataclass
 class Tree:
-    """The goals of one task."""
+    """The goals of one task. A whole program of more nats than `allowance` is of no use."""
 
-    workshop: Workshop
-    agenda: Agenda
-    bound: float = math.inf
-    """A whole program of more nats is of no use."""
-    goals: dict[Specification, Goal] = field(default_factory=dict)
+    def __init__(self, workshop: Workshop) -> None:
+        self.workshop = workshop
+        self.machine: Machine = workshop.machine
+        self.allowance = math.inf
+        self.restart()
 
     def restart(self) -> None:
         """Drop all goals and jobs."""
-        self.goals = {}
-        self.agenda = Agenda(self.workshop.machine)
-
-    def follow(
-        self,
-        make: Callable[[], Scan],
-        found: Found,
-        allowance: Callable[[], float],
-        share: float,
-        batch: int = 1,
-    ) -> None:
-        """Schedule a scan, which goes on while its terms cost no more than `allowance()`."""
-        scan = None
-
-        def work(ticks: int) -> bool:
-            nonlocal scan
-            if (nats := allowance()) <= 0:
-                return False
-            scan = scan or make()
-            scan.limit(nats, (nats + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
-            if len(hits := scan.advance(ticks, batch)):
-                found(hits, scan)
-            return not scan.finished
-
-        self.agenda.add(work, share)
-
-
-class Hit(NamedTuple):
-    """A filling of a sketch's holes, their nats, and the sketch's value on each row."""
-
-    fillers: dict[int, Program]
-    nats: float
-    values: list[int]
-    rank: int
+        self.goals: dict[Specification, Goal] = {}
+        self.agenda = Agenda(self.machine)
 
 
 class Goal:
@@ -129,7 +88,7 @@ class Goal:
         context: float = 0.0,
         rules: tuple[str, ...] = (),
     ) -> None:
-        self.tree, self.workshop = tree, tree.workshop
+        self.tree, self.workshop, self.machine = tree, tree.workshop, tree.machine
         self.specification = specification
         self.type, self.scope = specification.type, specification.scope
         self.share, self.context, self.rules = share, context, rules
@@ -137,8 +96,7 @@ class Goal:
         self.listeners: list[Callable[[Solution], bool]] = []
         self._offered: set[Program] = set()
         tree.goals[specification] = self
-        self.workshop.machine.charge(GOAL_TICKS)
-        self.workshop.machine.held += GOAL_BYTES + 100 * len(specification.rows)
+        self.machine.charge(GOAL_TICKS, GOAL_BYTES + ROW_BYTES * len(specification.rows))
         self.later(lambda: self.workshop.start(self), 1.0)
 
     @functools.cached_property
@@ -156,11 +114,11 @@ class Goal:
     @functools.cached_property
     def given(self) -> Rows:
         """The rows, with the wanted values as GIVEN, on which any value will do."""
-        return self.workshop.machine.rows(self.rows, given=self.wanted)
+        return self.machine.rows(self.rows, given=self.wanted)
 
     @functools.cached_property
     def exact(self) -> Rows:
-        return self.workshop.machine.rows(self.rows, self.wanted, self.wanted)
+        return self.machine.rows(self.rows, self.wanted, self.wanted)
 
     def matching(self, sketch: Program) -> Program:
         return self.workshop.matching(sketch, self.wanted)
@@ -168,7 +126,7 @@ class Goal:
     @property
     def allowance(self) -> float:
         """The most nats that a useful solution can have."""
-        allowance = self.tree.bound - self.context
+        allowance = self.tree.allowance - self.context
         if not self.rules or not self.solutions:  # the tree's bound says all about a root
             return allowance
         last = self.solutions[-1].nats if len(self.solutions) == KEPT else math.inf
@@ -189,7 +147,7 @@ class Goal:
         if nats > self.allowance or program in self._offered:
             return True
         self._offered.add(program)
-        if UNDEFINED in self.workshop.machine.run(self.matching(program), self.exact):
+        if UNDEFINED in self.machine.run(self.matching(program), self.exact):
             return False
         solution = Solution(nats, program)
         if True not in [listener(solution) for listener in self.listeners]:
@@ -198,22 +156,9 @@ class Goal:
         del self.solutions[KEPT:]
         return True
 
-    def scan(
-        self,
-        sketch: Program,
-        banks: Sequence[int],
-        rows: Rows,
-        found: Found,
-        *,
-        nats: float,
-        share: float,
-        batch: int = 1,
-        **options: Any,
-    ) -> None:
-        """Schedule a scan of a sketch that costs `nats`, and pass its hits on `batch` at a time."""
-        machine = self.workshop.machine
-        make = functools.partial(Scan, machine, sketch, banks, rows, **options)
-        self.tree.follow(make, found, lambda: self.allowance - nats, self.share * share, batch)
+    def scan(self, *arguments: Any, share: float, **options: Any) -> None:
+        """Schedule a ScanJob for this goal."""
+        self.tree.agenda.add(ScanJob(self, *arguments, **options), self.share * share)
 
     def each(
         self,
@@ -221,33 +166,20 @@ class Goal:
         banks: Sequence[int],
         rows: Rows,
         found: Callable[[Hit], object],
-        *,
-        nats: float,
-        share: float,
         **options: Any,
     ) -> None:
         """As `scan`, with each hit decoded."""
-        terms, rank = self.workshop.machine.terms, 0
-
-        def decode(hits: NDArray[np.int32], _: Scan) -> None:
-            nonlocal rank
-            for line in hits.tolist():
-                chosen, rank = line[: len(banks)], rank + 1
-                fillers = dict(enumerate(map(terms.program, chosen)))
-                self.workshop.machine.charge(HIT_TICKS)
-                found(Hit(fillers, sum(map(terms.nats, chosen)), line[len(banks) :], rank))
-
-        self.scan(sketch, banks, rows, decode, nats=nats, share=share, **options)
+        self.scan(sketch, banks, rows, Decoder(found), **options)
 
     def complete(self, sketch: Program, banks: Sequence[int], *, nats: float, share: float) -> None:
         """Look for fillings that make a sketch a solution."""
-
-        def found(hit: Hit) -> None:
-            self.offer(fill(sketch, hit.fillers), nats + hit.nats)
-
+        found = functools.partial(self._completed, sketch, nats)
         self.each(
             self.matching(sketch), banks, self.exact, found, nats=nats, share=share, steep=True
         )
+
+    def _completed(self, sketch: Program, nats: float, hit: Hit) -> None:
+        self.offer(fill(sketch, hit.fillers), nats + hit.nats)
 
     def look_in(self, banks: Banks, share: float) -> None:
         self.complete(Hole(0), [banks.of(self.scope, self.type)], nats=0.0, share=share)

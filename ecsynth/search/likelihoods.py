@@ -12,15 +12,12 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.values import identity, private
 from ecsynth.model.inputs import Inputs
-from ecsynth.search.banks import LEVELS_PER_NAT, Banks
-from ecsynth.search.goal import DELAY_ALLOWANCE
+from ecsynth.search.banks import Banks
+from ecsynth.search.jobs import Hits, ScanJob
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.pursuit import Pursuit
@@ -37,15 +34,8 @@ class LikelihoodPursuit(Pursuit):
         self._inputs: dict[Hashable, int] = {}
         self._arguments: list[tuple[Any, ...]] = []
         for answer in inputs.draw(self.type, SPIES) or [None]:
-
-            def spy(*arguments: Any, answer: Any = answer) -> Any:
-                if len(arguments) < len(self.scope):
-                    return functools.partial(spy, *arguments)
-                self._note(arguments)
-                return private(answer)
-
-            with contextlib.suppress(AttributeError, TypeError):  # where None had to stand in
-                self.task.score_function(spy)
+            self._spy(answer)
+        self._spy(Undefined)
         for arguments in self._arguments:
             for t, value in zip(self.scope[::-1], arguments, strict=False):
                 inputs.add(t, value)
@@ -53,8 +43,20 @@ class LikelihoodPursuit(Pursuit):
             for arguments in zip(*(inputs.draw(t, 16) for t in self.scope[::-1]), strict=False):
                 self._note(arguments)
 
-    def _note(self, arguments: tuple[Any, ...]) -> None:
-        if len(self._arguments) < MAX_INPUTS and (key := _key(arguments)) not in self._inputs:
+    def _spy(self, answer: Any) -> None:
+        def spy(*arguments: Any) -> Any:
+            if len(arguments) < len(self.scope):
+                return functools.partial(spy, *arguments)
+            self._note(arguments)
+            if answer is Undefined:
+                raise Undefined
+            return private(answer)
+
+        with contextlib.suppress(AttributeError, TypeError):  # where None had to stand in
+            self.task.score_function(spy)
+
+    def _note(self, arguments: tuple[Any, ...], most: int = MAX_INPUTS) -> None:
+        if len(self._arguments) < most and (key := _key(arguments)) not in self._inputs:
             self._inputs[key] = len(self._arguments)
             self._arguments.append(private(arguments))
 
@@ -70,19 +72,17 @@ class LikelihoodPursuit(Pursuit):
     def _follow(self, banks: Banks, rows: list[Row], *, own: bool) -> None:
         """Scan a bank on the known inputs, and start again whenever more are known."""
         machine, tree = banks.machine, self.tree
-        bank = banks.of(self.scope, self.type)
-        scan = Scan(
-            machine, Hole(0), [bank], machine.rows(rows), tolerated=len(rows), distinct=True
-        )
 
-        def work(ticks: int) -> bool:
-            scan.limit(tree.bound, (tree.bound + DELAY_ALLOWANCE) * LEVELS_PER_NAT)
-            self._score(scan.advance(ticks // 4, BATCH))
+        def found(hits: Hits, _: Scan) -> None:
+            self._score(hits)
             if len(self._arguments) > len(rows):
                 tree.restart()
                 self._follow(tree.workshop.banks, self.rows(machine), own=False)
-                return False
-            return not scan.finished
+
+        bank, table = banks.of(self.scope, self.type), machine.rows(rows)
+        work = ScanJob(
+            tree, Hole(0), [bank], table, found, batch=BATCH, tolerated=len(rows), distinct=True
+        )
 
         def own_banks(_: int) -> bool:
             self._follow(banks.anchored(self.scope, rows), rows, own=True)
@@ -92,10 +92,11 @@ class LikelihoodPursuit(Pursuit):
         if not set(rows) <= set(banks.anchors.get(self.scope, ())):
             tree.agenda.add(own_banks, 1.0, OWN_BANKS_TICKS)
 
-    def _score(self, hits: NDArray[np.int32]) -> None:
-        machine = self.tree.workshop.machine
+    def _score(self, hits: Hits) -> None:
+        machine = self.tree.machine
         value, inputs, arity = machine.values.value, self._inputs, len(self.scope)
         line: list[int] = []
+        unknown: list[tuple[Any, ...]] = []
         calls = 0
 
         def run(*arguments: Any) -> Any:
@@ -109,12 +110,15 @@ class LikelihoodPursuit(Pursuit):
             if len(arguments) < arity:
                 return functools.partial(run, *arguments)
             self._note(arguments)
+            unknown[:] = [arguments]
             machine.charge(RUN_TICKS)
             return Evaluator(self._program(line[0]))(*arguments)
 
         threshold = self._threshold()
         for line in hits.tolist():
             score = self.task.score_function(run)
+            if unknown:  # the last input asked for is the likeliest to have decided
+                self._note(unknown.pop(), 2 * MAX_INPUTS)
             if score > -math.inf and (
                 (score >= self.task.solved_at, score - machine.terms.nats(line[0])) > threshold
             ):
@@ -125,7 +129,7 @@ class LikelihoodPursuit(Pursuit):
         machine.charge(CALL_TICKS * len(hits) + INPUT_TICKS * calls)
 
     def _program(self, term: int) -> Program:
-        return self.whole(self.tree.workshop.machine.terms.program(term))
+        return self.whole(self.tree.machine.terms.program(term))
 
     def _threshold(self) -> tuple[bool, float]:
         """What it takes to get into the frontier."""

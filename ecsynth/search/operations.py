@@ -43,6 +43,10 @@ FOREIGN_NATS = 3.0
 """The delay for each argument of a type that neither the signatures nor the task mention. There is
 no end of such types, and they are seldom needed."""
 
+OPEN_TYPE_NATS = 0.02
+"""Where the result leaves an argument's type open, more productions may compete for that argument
+than at its ground type, so such operations lose ties."""
+
 MAX_INSTANCES = 64
 
 
@@ -58,6 +62,10 @@ class Operation(NamedTuple):
     @property
     def lambdas(self) -> tuple[int, ...]:
         return tuple(len(split(parameter)[0]) for parameter in self.parameters)
+
+    @property
+    def functions(self) -> int:
+        return sum(map(is_arrow, self.parameters))
 
     @property
     def sketch(self) -> Program:
@@ -107,11 +115,18 @@ class Operations:
             if not _runnable(head):
                 continue
             mixed = (1 - UNIFORM_SHARE) * math.exp(-nats) + UNIFORM_SHARE / len(choices)
-            for instance in _instances(context.resolve(arrow(*arguments, result)), options):
+            general = context.resolve(arrow(*arguments, result))
+            for instance in _instances(general, options):
                 parameters = split(instance)[0]
                 foreign = {t for t in parts(instance) if not is_arrow(t) and t not in reach}
                 delay = FOREIGN_NATS * len(foreign) + self._delays.get(head, 0) - math.log(mixed)
-                yield Operation(head, parameters, result, nats, delay)
+                yield Operation(
+                    head,
+                    parameters,
+                    result,
+                    nats + OPEN_TYPE_NATS * bool(variables(general)),
+                    delay,
+                )
 
 
 def _ground(types: Iterable[Type]) -> list[Type]:

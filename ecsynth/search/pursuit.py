@@ -10,7 +10,6 @@ from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
 from ecsynth.model.task import Task
-from ecsynth.search.agenda import Agenda
 from ecsynth.search.goal import Tree
 from ecsynth.search.machine.machine import Machine, Row
 from ecsynth.search.result import Outcome, Result
@@ -43,8 +42,12 @@ class Pursuit:
         raise NotImplementedError
 
     def start(self, workshop: Workshop) -> None:
-        self.tree = Tree(workshop, Agenda(workshop.machine))
+        self.tree = Tree(workshop)
         self._tighten()
+
+    def stop(self) -> None:
+        """Leave the machine. Whatever was cut short is done again on the next."""
+        vars(self).pop("tree", None)
 
     def advance(self) -> None:
         if self.tree.agenda:
@@ -66,7 +69,7 @@ class Pursuit:
         solutions = self.frontier.solutions().entries
         if solutions:
             worst = solutions[-1].log_joint if len(solutions) == self._size else -math.inf
-            self.tree.bound = self.ceiling - max(solutions[0].log_joint - FRONTIER_NATS, worst)
+            self.tree.allowance = self.ceiling - max(solutions[0].log_joint - FRONTIER_NATS, worst)
 
     @property
     def ceiling(self) -> float:

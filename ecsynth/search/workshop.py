@@ -42,11 +42,12 @@ class Workshop:
     def __init__(self, banks: Banks, lawbook: Lawbook, rules: Sequence[Rule]) -> None:
         self.banks, self.machine, self.operations = banks, banks.machine, banks.operations
         self.values, self.bench = self.machine.values, lawbook.bench
+        self.plain_banks = banks.plain()
         self.rules = rules
         self._lawbook = lawbook
         self._constants: dict[int, Program] = {}
         self.bits = functools.cache(self._bits)
-        self._inexact = functools.cache(lambda value: _has_real(identity(self.values.value(value))))
+        self._inexact = functools.cache(lambda value: _loose(identity(self.values.value(value))))
 
     def start(self, goal: Goal) -> None:
         goal.look_in(self.banks, 1.0)
@@ -105,5 +106,10 @@ class Workshop:
         return sorted(zip(rows, wanted, strict=True), key=unpromising)
 
 
-def _has_real(key: Any) -> bool:
-    return key is float or (isinstance(key, tuple | frozenset) and any(map(_has_real, key)))
+def _loose(key: Any) -> bool:
+    """Whether values with other identities than this one may agree with it."""
+    return (
+        key is float
+        or key is dict
+        or (isinstance(key, tuple | frozenset) and any(map(_loose, key)))
+    )

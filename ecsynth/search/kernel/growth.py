@@ -5,11 +5,18 @@ from __future__ import annotations
 from ecsynth.search.kernel.cursor import awaited, chosen, chosen_nats, step, step_back
 from ecsynth.search.kernel.evaluation import call, put, put_row, refuel
 from ecsynth.search.kernel.hashing import find, insert, mix
-from ecsynth.search.kernel.layout import NOWHERE, OPEN_TICKS, PLAIN, UNDEFINED, Memory
+from ecsynth.search.kernel.layout import (
+    MAX_POSTPONED,
+    NOWHERE,
+    OPEN_TICKS,
+    PLAIN,
+    UNDEFINED,
+    Memory,
+)
 from ecsynth.search.kernel.native import compiled, inlined
 
 BANK_SALT = 0x5BE0CD19137E2179
-NOTICEABLE, LEVEL_GROWTH, MAX_POSTPONED = 20_000, 1.5, 12
+NOTICEABLE, LEVEL_GROWTH = 20_000, 1.5
 MAX_STALLS = 2
 """A candidate is dropped once it has run out of fuel on this many rows."""
 

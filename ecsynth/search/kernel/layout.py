@@ -29,7 +29,7 @@ CONCRETE = -1
 of the lists around elements that it only moves about."""
 
 MAX_ARITY = 12
-MAX_LEVEL = 190
+MAX_LEVEL, MAX_POSTPONED = 190, 12
 MAX_RECURSION = 6000
 """In cells of the stack. It keeps the processor's own stack small."""
 MISS_TICKS, OPEN_TICKS = 50, 10_000

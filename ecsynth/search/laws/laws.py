@@ -41,7 +41,7 @@ class Lawbook:
     def __init__(self, operations: Operations, bench: Bench, declared: Sequence[Declared]) -> None:
         self._declared = declared
         self.bench = bench
-        self._operations = operations
+        self.operations = operations
         self.of = functools.cache(self._find)
 
     def derived(self, t: Type) -> list[Operation]:
@@ -51,7 +51,7 @@ class Lawbook:
         ]
 
     def _find(self, t: Type) -> list[Laws]:
-        found = [self._test(o) for o in self._operations.at(t, ()) if o.parameters]
+        found = [self._test(o) for o in self.operations.at(t, ()) if o.parameters]
         if not _concatenations(found):
             found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
         return [laws for laws in found if laws[1:] != ([], None, None, None)]
@@ -60,7 +60,7 @@ class Lawbook:
         bench = self.bench
         return Laws(
             o,
-            inverses(o, self._operations, bench, self._declared),
+            inverses(o, self.operations, bench, self._declared),
             conditional(o, bench),
             traversal(o, bench),
             recursion(o.head),

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from ecsynth.language.program import Program
 from ecsynth.search.kernel.entry import Command
-from ecsynth.search.kernel.layout import MAX_LEVEL, NOWHERE, UNDEFINED
+from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, NOWHERE, UNDEFINED
 from ecsynth.search.machine.calls import Calls
 from ecsynth.search.machine.terms import Terms
 
 Row = tuple[int, ...]
 """The ids of the variables in scope: `row[i]` is the value of `$i`."""
 
-CALL_TICKS = 400
+CALL_TICKS, SCAN_BYTES = 400, 500
 
 
 class Limits(NamedTuple):
@@ -42,6 +42,11 @@ class Rows(NamedTuple):
     first: int
 
 
+def padded(entries: Sequence[int]) -> list[int]:
+    """Entries for a field that has one for each possible argument."""
+    return [*entries, *[0] * (MAX_ARITY - len(entries))]
+
+
 class Machine:
     def __init__(self, budget: int, limits: Limits) -> None:
         self._calls = Calls(budget, limits.size)
@@ -52,17 +57,17 @@ class Machine:
         self.state.fuel = self.state.full_fuel = limits.fuel
         self.openers: dict[int, Callable[[], None]] = {}
         """For each bank that has no productions yet, what gives it them."""
-        self.held = 0
-        """Bytes of Python objects that last as long as the machine."""
+        self._held = 0
         self._row_numbers: dict[Row, int] = {}
         self._runner = self.tables.allocate("scans"), self.tables.allocate("cursors")
 
-    def charge(self, ticks: int) -> None:
-        """Count work that was done in Python."""
+    def charge(self, ticks: int, held: int = 0) -> None:
+        """Count work that was done in Python, and the bytes of the objects that it left."""
         self.state.ticks += ticks
+        self._held += held
 
     def check_memory(self) -> None:
-        if self.tables.full(self.values.bytes + self.held):
+        if self.tables.full(self.values.bytes + self.terms.bytes + self._held):
             raise OutOfMemory
 
     def matrix(self, entries: Sequence[int]) -> int:
@@ -124,7 +129,7 @@ class Scan:
     ) -> None:
         tables = machine.tables
         self.finished = False
-        self._machine = machine
+        self.machine, self.holes = machine, len(banks)
         self._columns = len(banks) + rows.height
         self._number, cursor = place or (tables.allocate("scans"), tables.allocate("cursors"))
         term = machine.terms.term(sketch)
@@ -132,14 +137,9 @@ class Scan:
             *(np.inf, term, rows.matrix, rows.height, rows.width),
             *(tolerated, distinct, MAX_LEVEL - 1 if banks else 0, 0, rows.first, cursor),
         )
-        tables.cursors[cursor] = (0, 0, len(banks), 0, False, steep)
-        self._record, self._cursor = tables.scans[self._number], tables.cursors[cursor]
-        self._cursor["banks"][: len(banks)] = banks
-        machine.charge(CALL_TICKS)
-
-    @property
-    def level(self) -> int:
-        return int(self._cursor["level"])
+        tables.cursors[cursor] = (padded(banks), 0, len(banks), 0, False, steep)
+        self._record = tables.scans[self._number]
+        machine.charge(CALL_TICKS, 0 if place else SCAN_BYTES)
 
     def limit(self, nats: float, level: float) -> None:
         """Pass over fillings that cost more than `nats`, and finish after `level`."""
@@ -150,7 +150,7 @@ class Scan:
 
     def advance(self, ticks: int, max_hits: int) -> NDArray[np.int32]:
         """Work for about `ticks`. Gives a line for each hit: its terms, then the sketch's values."""
-        machine, tables = self._machine, self._machine.tables
+        machine, tables = self.machine, self.machine.tables
         self._record["max_hits"] = min(max_hits, len(tables.hits) // self._columns - 1)
         until = machine.state.ticks + ticks
         while True:

@@ -29,13 +29,14 @@ from ecsynth.search.sketch import GIVEN, GUESS, Hole, applied
 
 TERM_WORDS = TERM.itemsize // 4
 OPERATOR_WORD, FIRST_WORD = (TERM.fields[name][1] // 4 for name in ("operator", "first"))  # type: ignore[index]
-TICKS_PER_NODE = 150
+TICKS_PER_NODE, BYTES_PER_NODE = 150, 600
 
 
 class Terms:
     """Makes operators and terms. An operator is a head, with the lambdas around each argument."""
 
     def __init__(self, calls: Calls) -> None:
+        self.bytes = 0
         self._calls = calls
         self._tables = calls.tables
         self._terms, self._arguments = map(calls.tables.words, ("terms", "arguments"))
@@ -59,6 +60,7 @@ class Terms:
             for at, child in enumerate(children, first):
                 self._arguments[at] = child
             self._tables.state.ticks += 2 * TICKS_PER_NODE
+            self.bytes += BYTES_PER_NODE
         return number
 
     def program(self, term: int) -> Program:
@@ -118,7 +120,7 @@ class Terms:
     def _define_function(
         self, number: int, head: Primitive, meaning: Function, *, generic: bool
     ) -> None:
-        signature = Signature.of(head.type, meaning.lazy, generic=generic)
+        signature = Signature.of(head.type, meaning, generic=generic)
         self._set(
             number,
             kind=Kind.TRACED if signature.traced else Kind.FUNCTION,

@@ -9,10 +9,15 @@ it. One that looks inside a token is traced again without tokens, and is memoise
 
 from __future__ import annotations
 
+import dis
+import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import CodeType
 from typing import Any, NamedTuple, NoReturn
 
+from ecsynth.language.evaluation import Undefined
+from ecsynth.language.program import Function
 from ecsynth.language.types import (
     Constructor,
     Type,
@@ -33,7 +38,7 @@ class Inspected(BaseException):
     """A primitive looked inside a token."""
 
 
-class NoAnswer(BaseException):
+class NoAnswer(Undefined):
     """A function argument has no value."""
 
 
@@ -57,6 +62,8 @@ class Token:
 
     # Whatever else is tried raises TypeError, which is taken the same way.
     __hash__ = __bool__ = __repr__ = __format__ = __getattr__ = __reduce_ex__ = _refuse
+    __lt__ = __le__ = __gt__ = __ge__ = __add__ = __radd__ = __mul__ = __rmul__ = _refuse
+    __len__ = __iter__ = __getitem__ = __index__ = __float__ = _refuse
     __class__ = property(_refuse)  # type: ignore[assignment]
 
 
@@ -67,13 +74,17 @@ class Signature(NamedTuple):
     patterns: tuple[int, ...]
     arities: tuple[int | None, ...]
     recorded: bool
-    """False if it passes functions to its arguments, which no plan can do."""
+    """False if it passes functions to its arguments, or catches exceptions: no plan can."""
 
     @classmethod
-    def of(cls, t: Type, lazy: frozenset[int], *, generic: bool) -> Signature:
+    def of(cls, t: Type, meaning: Function, *, generic: bool) -> Signature:
         parameters, _ = split(t)
         signatures = [split(parameter) for parameter in parameters]
         recorded = not any(is_arrow(p) for inner, _ in signatures for p in inner)
+        words = _words(meaning.call)
+        if "PUSH_EXC_INFO" in words and (meaning.lazy or any(map(is_arrow, parameters))):
+            recorded = False  # it may go on when an argument has no value, and a plan stops
+        generic &= not words & {"type", "id"}  # a token cannot tell that it is given to these
         seen = {v for part in parts(t) if not _transparent(part) for v in variables(part)}
 
         def pattern(t: Type, depth: int = 0) -> int:
@@ -83,13 +94,26 @@ class Signature(NamedTuple):
 
         return cls(
             tuple(pattern(answer) for _, answer in signatures),
-            tuple(len(p) if p or i in lazy else None for i, (p, _) in enumerate(signatures)),
+            tuple(
+                len(p) if p or i in meaning.lazy else None for i, (p, _) in enumerate(signatures)
+            ),
             recorded,
         )
 
     @property
     def traced(self) -> bool:
         return any(p != CONCRETE for p in self.patterns) or any(a is not None for a in self.arities)
+
+
+def _words(function: Any) -> set[str]:
+    """The global names and the instructions in a function's code."""
+    codes = [getattr(inspect.unwrap(function), "__code__", None)]
+    words: set[str] = set()
+    for code in codes:
+        if isinstance(code, CodeType):
+            words.update(code.co_names, (i.opname for i in dis.get_instructions(code)))
+            codes += code.co_consts
+    return words
 
 
 def _transparent(t: Type) -> bool:

@@ -10,7 +10,8 @@ import functools
 
 from ecsynth.language.program import Index, Program
 from ecsynth.language.types import BOOL
-from ecsynth.search.goal import Goal, Hit
+from ecsynth.search.goal import Goal
+from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.rules.traversals import Call, calls, small_rows
 from ecsynth.search.sketch import GUESS, fill, renumbered
@@ -48,7 +49,7 @@ def _find_update(call: Call, choice: Laws, kept: Index) -> None:
 def _find_test(call: Call, choice: Laws, kept: Index, nats: float, hit: Hit, share: float) -> None:
     update: Program = call.hole(0, call.bound)
     elements = [i for i in call.bound if i != kept.index]
-    call.goal.workshop.machine.charge(SKETCH_TICKS)
+    call.goal.machine.charge(SKETCH_TICKS)
     for variables, outer in (elements, False), (elements, True), (call.bound, False):
         test, bank = call.hole(1, variables), call.bank(variables, BOOL, outer=outer)
         for body in choice.choose(test, update, kept), choice.choose(test, kept, update):

@@ -9,10 +9,10 @@ from __future__ import annotations
 import functools
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsynth.language.types import BOOL
 from ecsynth.search.goal import Goal, Specification
+from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.sketch import Hole
@@ -53,7 +53,7 @@ class _Found:
 class _Splitter:
     def __init__(self, goal: Goal, choice: Laws) -> None:
         self._goal, self._choice = goal, choice
-        self._machine, banks = goal.workshop.machine, goal.workshop.banks
+        self._machine, banks = goal.machine, goal.workshop.banks
         rows, wanted = goal.rows[:MAX_ROWS], goal.wanted[:MAX_ROWS]
         self._height = len(rows)
         self._bits = 1 << np.arange(len(rows), dtype=np.int64)
@@ -69,11 +69,11 @@ class _Splitter:
         scan(goal.matching(Hole(0)), values, exact, self._add_values, tolerated=len(rows) - 1)
         scan(Hole(0), [banks.of(goal.scope, BOOL)], self._machine.rows(rows), self._add_tests)
 
-    def _add_values(self, hits: NDArray[np.int32], _: Scan) -> None:
+    def _add_values(self, hits: Hits, _: Scan) -> None:
         old = self._values.add(hits[:, 0].tolist(), ((hits[:, 1:] != 0) @ self._bits).tolist())
         self._pair(old, 0)
 
-    def _add_tests(self, hits: NDArray[np.int32], _: Scan) -> None:
+    def _add_tests(self, hits: Hits, _: Scan) -> None:
         masks = (hits[:, 1:] == self._machine.state.true) @ self._bits
         self._pair(0, self._tests.add(hits[:, 0].tolist(), masks.tolist()))
 

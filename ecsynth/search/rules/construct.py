@@ -11,7 +11,7 @@ SHARE = T("CONSTRUCT", 0.7)
 
 
 def apply(goal: Goal) -> None:
-    machine = goal.workshop.machine
+    machine = goal.machine
     for laws in goal.workshop.laws(goal.type):
         if not laws.constructs:
             continue

@@ -26,7 +26,7 @@ def apply(domain: Domain, rule: Rule, goal: Goal) -> None:
         (tuple(map(value, row[::-1])), value(wanted))
         for row, wanted in zip(specification.rows, specification.wanted, strict=True)
     ]
-    goal.workshop.machine.charge(EXAMPLE_TICKS * len(examples))
+    goal.machine.charge(EXAMPLE_TICKS * len(examples))
     task = Task("goal", examples, type=arrow(*goal.scope[::-1], goal.type))
     reductions = (reduction for _ in [None] for reduction in rule(task) or ())
 
@@ -34,7 +34,7 @@ def apply(domain: Domain, rule: Rule, goal: Goal) -> None:
         try:
             reduction = next(reductions, None) if goal.allowance > 0 else None
             if reduction is not None:
-                goal.workshop.machine.charge(REDUCTION_TICKS)
+                goal.machine.charge(REDUCTION_TICKS)
                 _reduce(domain, name_of(rule), goal, reduction)
         except Exception as error:
             cause = error if isinstance(error, EcsynthError) else repr(error)

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ecsynth.search.goal import Goal, Hit, Specification
+from ecsynth.search.goal import Goal, Specification
+from ecsynth.search.jobs import Hit
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.laws.control import elements
 from ecsynth.search.machine.machine import Row

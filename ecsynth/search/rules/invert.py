@@ -6,11 +6,11 @@ import functools
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecsynth.language.program import Program
 from ecsynth.language.types import Type
-from ecsynth.search.goal import Goal, Hit, Specification
+from ecsynth.search.goal import Goal, Specification
+from ecsynth.search.jobs import Hit, Hits
 from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation
@@ -96,7 +96,7 @@ def meet(goal: Goal) -> None:
 class _Meeting:
     def __init__(self, goal: Goal, t: Type) -> None:
         self._goal = goal
-        self._machine = goal.workshop.machine
+        self._machine = goal.machine
         self._rows = self._machine.rows(goal.rows[:MEET_ROWS], given=goal.wanted)
         self._had: dict[bytes, int] = {}
         self._sought: list[tuple[Operation, int, dict[bytes, int]]] = []
@@ -122,12 +122,11 @@ class _Meeting:
             distinct=True,
         )
 
-    def _add(self, table: dict[bytes, int], hits: NDArray[np.int32], _: Scan) -> None:
+    def _add(self, table: dict[bytes, int], hits: Hits, _: Scan) -> None:
         keys = np.ascontiguousarray(hits[:, 1:]).view(f"V{4 * self._rows.height}").ravel().tolist()
         new = dict(zip(keys, hits[:, 0].tolist(), strict=True))
         table.update(new)
-        self._machine.charge(MEET_TICKS * len(new))
-        self._machine.held += MEET_BYTES * len(new)
+        self._machine.charge(MEET_TICKS * len(new), MEET_BYTES * len(new))
         terms = self._machine.terms
         for operation, other, needed in self._sought:
             if table is not needed and table is not self._had:

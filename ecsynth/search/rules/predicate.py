@@ -6,7 +6,8 @@ from __future__ import annotations
 import functools
 
 from ecsynth.language.types import BOOL
-from ecsynth.search.goal import Goal, Hit
+from ecsynth.search.goal import Goal
+from ecsynth.search.jobs import Hit
 from ecsynth.search.rules.traversals import Call, calls, small_rows
 from ecsynth.search.sketch import GUESS, fill, renumbered
 from ecsynth.search.tune import T

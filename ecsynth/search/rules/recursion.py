@@ -11,7 +11,8 @@ from typing import Any
 
 from ecsynth.language.program import Function, Index, Primitive, Program, abstract, apply
 from ecsynth.language.types import BOOL, TypeVariable, arrow, list_of
-from ecsynth.search.goal import Goal, Hit
+from ecsynth.search.goal import Goal
+from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.sketch import Hole, fill, renumbered
 from ecsynth.search.tune import T

@@ -9,7 +9,7 @@ from ecsynth.search.parts import opened, parts
 from ecsynth.search.tune import T
 
 SHARE = T("SHORTEN", 2.0)
-LEAST_NATS = 6.0
+LEAST_NATS, LONG_NATS = 6.0, 20.0
 PART_TICKS = 3000
 
 
@@ -28,10 +28,12 @@ def apply(goal: Goal) -> None:
 def _shorten(goal: Goal, solution: Solution) -> None:
     if goal.solutions[:1] != [solution]:
         return
-    *inner, whole = parts(goal.workshop.operations.model, solution.program, goal.type, goal.scope)
-    goal.workshop.machine.charge(PART_TICKS * len(inner))
-    long = [part for part in inner if part.nats >= LEAST_NATS]
+    found = parts(goal.workshop.operations.model, solution.program, goal.type, goal.scope)
+    goal.machine.charge(PART_TICKS * len(found))
+    long = [part for part in found if part.nats >= LEAST_NATS]
     for part in long:
-        bank = goal.workshop.banks.of(part.scope, part.type)
-        sketch = opened(solution.program, part.path)
-        goal.complete(sketch, [bank], nats=whole.nats - part.nats, share=SHARE / len(long))
+        sketch, inner = opened(solution.program, part.path), len(part.scope) - len(goal.scope)
+        alone = 0 < part.term.free <= inner  # it uses none of the task's inputs
+        bank = goal.workshop.plain_banks.of(part.scope[:inner] if alone else part.scope, part.type)
+        share = SHARE * min(part.nats / LONG_NATS, 1) ** 2
+        goal.complete(sketch, [bank], nats=found[-1].nats - part.nats, share=share)

@@ -70,4 +70,4 @@ def small_rows(goal: Goal) -> Rows:
     bits = goal.workshop.bits
     cases = sorted(zip(goal.rows, goal.wanted, strict=True), key=lambda c: sum(map(bits, c[0])))
     rows, wanted = zip(*cases[:GUESSING_ROWS], strict=True)
-    return goal.workshop.machine.rows(rows, wanted, wanted)
+    return goal.machine.rows(rows, wanted, wanted)

@@ -57,7 +57,7 @@ def _unwind(call: Call, source: int, position: int, direction: int) -> None:
                 [values.pack(output), *(values.pack(a[::end]) for a in guess(items, output[::end]))]
                 for items, output in pairs
             ]
-            goal.workshop.machine.charge(CASE_TICKS * sum(map(len, trails)))
+            goal.machine.charge(CASE_TICKS * sum(map(len, trails)))
             if trails in tried:
                 continue
             tried.append(trails)
