@@ -1,0 +1,39 @@
+"""A program that was found, as people use it from Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ecsynth.language.evaluation import evaluate
+from ecsynth.language.program import Invention, Program
+from ecsynth.model.library import Library
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A program that was found. Call it on inputs; it raises Undefined where it has no value."""
+
+    program: Program
+    log_prior: float
+    log_likelihood: float
+    library: Library = field(repr=False, compare=False)
+
+    def __call__(self, *inputs: Any) -> Any:
+        return evaluate(self.program, *inputs)
+
+    @property
+    def names(self) -> Mapping[Invention, str]:
+        return self.library.names
+
+    @property
+    def readable(self) -> str:
+        return self.library.show(self.program)
+
+    def __str__(self) -> str:
+        return self.readable
+
+    def to_json(self) -> dict[str, Any]:
+        scores = {"log_prior": self.log_prior, "log_likelihood": self.log_likelihood}
+        return {"program": str(self.program), **scores, "readable": self.readable}
