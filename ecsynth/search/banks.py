@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ecsynth.language.types import Constructor, Type, is_arrow, split
 from ecsynth.model.inputs import Inputs
-from ecsynth.search.kernel.layout import OPEN_TICKS, UNDEFINED
+from ecsynth.search.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan, padded
 from ecsynth.search.operations import Operation, Operations, Scope
 from ecsynth.search.sketch import Hole
