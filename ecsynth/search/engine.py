@@ -107,7 +107,7 @@ class Search:
     @property
     def steps(self) -> int:
         ticks = self._earlier_ticks + (self._machine.state.ticks if self._machine else 0)
-        return int(ticks // TICKS_PER_STEP)
+        return int(ticks + self._lawbook.bench.ticks) // TICKS_PER_STEP
 
     def results(self) -> list[Result]:
         return [pursuit.result() for pursuit in self._pursuits]

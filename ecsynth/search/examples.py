@@ -85,13 +85,13 @@ class ExamplePursuit(Pursuit):
 
         The prior makes a number such as 5 cost as much as nine choices, so where the outputs say
         little, some accident undercuts the rule. One is taken to be an accident if it computes
-        something else than the best does, in more choices with each constant counted as one.
+        something else than the best does, in no fewer choices with each constant counted as one.
         """
         if not self.frontier.solved or solution.nats < max(SURE_NATS, self._bits / BITS_PER_NAT):
             return False
         best, workshop = unwrap(self.frontier.entries[0].program)[0], self.tree.workshop
         probes = workshop.banks.anchors.get(self.scope)
-        if not probes or _choices(solution.program) <= _choices(best):
+        if not probes or _choices(solution.program) < _choices(best):
             return False
         rows = workshop.machine.rows(probes)
         pairs = zip(*(workshop.machine.run(p, rows) for p in (best, solution.program)), strict=True)

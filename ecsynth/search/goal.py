@@ -36,7 +36,7 @@ NATS_PER_HALVING = T("HALVING", 12.0)
 SLACK, KEPT = 3.0, 2
 """A subgoal passes on its best few solutions, if they are this near the best in nats."""
 
-GOAL_TICKS, GOAL_BYTES, ROW_BYTES = 1500, 4000, 200
+REDUCE_TICKS, GOAL_TICKS, GOAL_BYTES, ROW_BYTES = 3000, 1500, 4000, 200
 
 
 class Solution(NamedTuple):
@@ -197,6 +197,7 @@ class Goal:
         specifications = [s for s in holes.values() if s not in (None, self.specification)]
         if len(specifications) < len(holes) or nats >= self.allowance:
             return
+        self.machine.charge(REDUCE_TICKS)
         share *= self.share * 0.5 ** (nats / NATS_PER_HALVING)
         best: dict[int, Solution] = {}
 

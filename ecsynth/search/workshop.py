@@ -21,6 +21,8 @@ from ecsynth.search.tune import T
 RULE_TICKS = T("RULE_TICKS", 10_000)
 """A goal gets its rules once the banks have had about this long to solve it alone."""
 
+RULE_START_TICKS = 700
+
 OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = T("OWN_TICKS", 500_000), T("OWN", 0.2), 48
 """The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
 banks of its own, which tell apart whatever its rows do."""
@@ -56,6 +58,7 @@ class Workshop:
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
 
     def _apply_rules(self, goal: Goal) -> None:
+        self.machine.charge(RULE_START_TICKS * len(self.rules))
         for rule in self.rules:
             rule(goal)
 
@@ -91,6 +94,7 @@ class Workshop:
     def information(self, wanted: Sequence[int]) -> float:
         """Roughly the bits that it takes to write the values down."""
         counts = Counter(wanted)
+        self.machine.charge(300 + 40 * len(wanted))
         which = sum(n * math.log2(len(wanted) / n) for n in counts.values())
         return float(which + sum(map(self.bits, counts)))
 

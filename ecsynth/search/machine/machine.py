@@ -18,7 +18,7 @@ from ecsynth.search.machine.terms import Terms
 Row = tuple[int, ...]
 """The ids of the variables in scope: `row[i]` is the value of `$i`."""
 
-CALL_TICKS, SCAN_BYTES = 400, 500
+CALL_TICKS, SCAN_BYTES = 600, 500
 
 
 class Limits(NamedTuple):
