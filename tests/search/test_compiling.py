@@ -1,0 +1,35 @@
+"""The kernel's first compilation, from an install folder that cannot be written to."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import ecsynth
+
+SCRIPT = """
+import ecsynth
+
+def double(n: int) -> int:
+    return 2 * n
+
+domain, task = ecsynth.Domain("d", primitives=[double]), ecsynth.Task("t", [((3,), 12)])
+print(ecsynth.__file__, ecsynth.solve(domain, task, steps=5000, jobs=1)["t"].best.program)
+"""
+
+
+def test_two_processes_compile_at_once_in_a_read_only_install(tmp_path):
+    package = tmp_path / "site" / "ecsynth"
+    shutil.copytree(Path(ecsynth.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    for module in list(package.rglob("__init__.py")):
+        (module.parent / "__pycache__").touch()  # unlike permissions, this also stops root
+    before = set(package.rglob("*"))
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment |= {"PYTHONPATH": str(package.parent), "HOME": str(tmp_path)}
+    environment |= {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    options = {"env": environment, "cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen([sys.executable, "-c", SCRIPT], **options) for _ in range(2)]
+    outputs = [process.communicate()[0] for process in processes]
+    assert outputs == [f"{package / '__init__.py'} (lambda (double (double $0)))\n"] * 2
+    assert set(package.rglob("*")) == before
