@@ -15,6 +15,10 @@ from .errors import EcsynthError as EcsynthError
 from .files.domains import load_domain as load_domain
 from .files.libraries import read_library as read_library
 from .files.tasks import read_tasks as read_tasks
+from .inference.posterior import Hypothesis as Hypothesis
+from .inference.posterior import Posterior as Posterior
+from .inferring import infer as infer
+from .inferring import sampler as sampler
 from .language.annotations import constant as constant
 from .language.annotations import primitive as primitive
 from .language.evaluation import Undefined as Undefined
@@ -23,6 +27,7 @@ from .language.export import to_python as to_python
 from .language.inference import infer_type as infer_type
 from .language.readable import readable as readable
 from .language.syntax import parse_type as parse_type
+from .model.candidate import Candidate as Candidate
 from .model.domain import Domain as Domain
 from .model.grammar.grammar import Grammar as Grammar
 from .model.knowledge import Inverse as Inverse
@@ -34,7 +39,6 @@ from .model.likelihoods import noisy as noisy
 from .model.likelihoods import size_principle as size_principle
 from .model.sampling import sample_programs as sample_programs
 from .model.task import Task as Task
-from .runs.results import Candidate as Candidate
 from .runs.results import Results as Results
 from .runs.results import TaskResult as TaskResult
 from .search.enumeration import enumerate_programs as enumerate_programs

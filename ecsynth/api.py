@@ -72,7 +72,7 @@ class Run:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM ended a search. `result` holds what had been found."""
 
-    result: Results | Run
+    result: Any
 
 
 class Aborted(EcsynthError):
@@ -113,8 +113,8 @@ def solve(
     settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
     with running(settings, jobs, progress) as runner:
         domain = load_domain(domain)
-        model = _library(library, domain)
-        search = Exploration(runner, domain, _required_tasks(tasks, domain))
+        model = read_model(library, domain)
+        search = Exploration(runner, domain, required_tasks(tasks, domain))
         runner.check(preflight, domain, search.tasks)
 
         def results() -> Results:
@@ -159,7 +159,7 @@ def learn(
     folder = None if out is None else Path(out)
     with running(settings, jobs, progress) as runner:
         domain = load_domain(domain)
-        train = _required_tasks(tasks, domain)
+        train = required_tasks(tasks, domain)
         held_out = _tasks((domain.test if tasks is None else ()) if test is None else test, domain)
         runner.check(preflight, domain, train)
         if held_out:
@@ -205,14 +205,15 @@ def _tasks(tasks: Tasks, domain: Domain) -> list[Task]:
     return domain.prepare([tasks] if isinstance(tasks, Task) else list(tasks))
 
 
-def _required_tasks(tasks: Tasks | None, domain: Domain) -> list[Task]:
+def required_tasks(tasks: Tasks | None, domain: Domain) -> list[Task]:
     if found := _tasks(domain.tasks if tasks is None else tasks, domain):
         return found
     own = f", and domain {domain.name!r} has none of its own" if tasks is None else ""
     raise EcsynthError(f"no tasks were given{own}")
 
 
-def _library(library: Library | Run | Location | None, domain: Domain) -> Library:
+def read_model(library: Library | Run | Location | None, domain: Domain) -> Library:
+    """The library that a `library=` argument stands for."""
     if library is None:
         return domain.library
     if isinstance(library, Library | Run):

@@ -8,6 +8,7 @@ import click
 
 from ecsynth.cli.check import check
 from ecsynth.cli.compress import compress
+from ecsynth.cli.infer import infer
 from ecsynth.cli.programs import enumerate_, score
 from ecsynth.cli.searches import learn, solve
 from ecsynth.errors import EcsynthError
@@ -31,7 +32,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[learn, solve, enumerate_, score, compress, check],
+    commands=[learn, solve, infer, enumerate_, score, compress, check],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ecsynth")

@@ -114,6 +114,13 @@ class Function:
     callbacks: Mapping[int, int] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class Recursion(Function):
+    """A function of `body(recurse, *inputs)` and the inputs, with calls nested `depth` deep."""
+
+    depth: int = 0
+
+
 class Primitive(Program):
     """A named production of a domain.
 

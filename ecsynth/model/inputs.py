@@ -67,10 +67,11 @@ class Inputs:
             examples, min(len(examples), MAX_EXAMPLES)
         ):
             parameters, result = split(ground(task.request))
-            for t, value in zip((*parameters, result), (*inputs, output), strict=False):
+            values = (*inputs, output) if task.matches else inputs
+            for t, value in zip((*parameters, result), values, strict=False):
                 self.add(t, value)
-        for t, values in domain.probes.items():
-            for value in values:
+        for t, probes in domain.probes.items():
+            for value in probes:
                 self.add(t, value)
 
     def add(self, t: Type, value: Any) -> None:
@@ -142,7 +143,8 @@ class Inputs:
 
 
 CONTAINERS: dict[str, Callable[[Any], Any]] = {
-    "list": list, "set": set, "frozenset": frozenset, "tuple_of": tuple, "tuple": tuple, "dict": dict
+    "list": list, "set": set, "frozenset": frozenset, "dict": dict,
+    "tuple_of": tuple, "tuple": tuple,
 }  # fmt: skip
 
 

@@ -12,7 +12,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ecsynth.language.inference import infer_type
 from ecsynth.language.program import (
@@ -62,7 +62,7 @@ class Library:
     names: Mapping[Invention, str] = field(default_factory=dict)
 
     @classmethod
-    def uniform(cls, productions: Iterable[Program], continuation: Type | None = None) -> Library:
+    def uniform(cls, productions: Iterable[Program], continuation: Type | None = None) -> Self:
         return cls(dict.fromkeys(productions, 0.0), 0.0, continuation)
 
     @property
@@ -72,13 +72,13 @@ class Library:
     def weight(self, competitor: Program) -> float:
         return self.log_variable if isinstance(competitor, Index) else self.weights[competitor]
 
-    def with_weights(self, weights: Mapping[Program, float]) -> Library:
+    def with_weights(self, weights: Mapping[Program, float]) -> Self:
         """The library with new weights, among them one for VARIABLE."""
         return replace(
             self, weights={p: weights[p] for p in self.weights}, log_variable=weights[VARIABLE]
         )
 
-    def with_invention(self, invention: Invention) -> Library:
+    def with_invention(self, invention: Invention) -> Self:
         """The library with `invention` at weight 0, under a name that nothing else has."""
         if invention in self.weights:
             return self
@@ -91,7 +91,7 @@ class Library:
 
     def reweighted(
         self, frontiers: Sequence[Frontier], pseudo_counts: float = PSEUDO_COUNTS
-    ) -> Library:
+    ) -> Self:
         """The library with the weights that EM reaches from these. Never lowers `bound`."""
         competitors = [VARIABLE, *self.weights]
         fitted = self._evidence(frontiers, pseudo_counts).fit(list(map(self.weight, competitors)))

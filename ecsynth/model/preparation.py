@@ -90,7 +90,11 @@ class _Typist:
         places = [*(f"input {i + 1}" for i in range(arity)), "output"]
         columns = dict(zip(places, zip(*rows, strict=True), strict=True))
         request = self._inferred(columns) if task.type is None else self._ground(task.type, columns)
-        converted = zip(*self._converted(request, columns), strict=True)
+        free = not task.matches and task.type is not None
+        read_as = request
+        if free and not self.converter.fits(columns["output"], split(request)[1]):
+            read_as = arrow(*split(request)[0], UNKNOWN)
+        converted = zip(*self._converted(read_as, columns), strict=True)
         return request, [Example(row[:-1], row[-1]) for row in converted]
 
     def _converted(self, request: Type, columns: Columns) -> list[list[Any]]:

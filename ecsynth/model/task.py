@@ -13,7 +13,7 @@ from ecsynth.language.program import Program
 from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import Type, canonical, is_arrow
 from ecsynth.language.values import agrees, identity
-from ecsynth.model.likelihoods import Likelihood
+from ecsynth.model.likelihoods import Likelihood, Noisy
 
 
 class Example(NamedTuple):
@@ -78,6 +78,12 @@ class Task:
         if self.type is None:
             raise EcsynthError(f"task {self.name!r} has no type yet: use domain.prepare(tasks)")
         return self.type
+
+    @property
+    def matches(self) -> bool:
+        """Whether outputs are values for programs to match. Under another likelihood they may be
+        anything, such as members of the set that a program gives."""
+        return isinstance(self.likelihood, Noisy | None)
 
     def contradiction(self) -> tuple[int, int] | None:
         """The positions of two examples that must be met and cannot both be, if there are any."""

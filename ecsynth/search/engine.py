@@ -19,7 +19,6 @@ from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
 from ecsynth.model.inputs import Inputs
-from ecsynth.model.likelihoods import Noisy
 from ecsynth.model.protocol import Model
 from ecsynth.model.task import Task
 from ecsynth.search.banks import PROBES, Banks, Constants
@@ -88,7 +87,7 @@ class Search:
         for task in tasks:
             empty = Frontier(task.name, task.request, solved_at=task.solved_at)
             frontier = frontiers.get(task.name, empty).rescored(model)
-            exact = task.examples and isinstance(task.likelihood, Noisy | None)
+            exact = task.examples and task.matches
             kind = ExamplePursuit if exact else LikelihoodPursuit
             self._pursuits.append(pursuit := kind(task, model, frontier, frontier_size))
             if not possible[task.request]:

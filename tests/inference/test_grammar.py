@@ -19,8 +19,9 @@ def weights(grammar):
 def test_variables_count_in_the_normalisation_wherever_they_are_in_scope():
     expected = (1.5 / 6) * (1.5 / 9) * (1 / 12) * (3 / 12) ** 2 * (3 / 9) * (2 / 6)
     text = "(lambda y: (lambda y2: (y + y2))(y))(x)"
-    assert binding().log_prior(text) == pytest.approx(math.log(expected), abs=1e-12)
-    assert evaluate((grammar := binding()).parse(text), 5) == 10
+    grammar = binding()
+    assert grammar.log_prior(text) == pytest.approx(math.log(expected), abs=1e-12)
+    assert evaluate(grammar.parse(text), 5) == 10
     with pytest.raises(EcsynthError, match="does not derive"):
         grammar.parse("(y + 1)")
 

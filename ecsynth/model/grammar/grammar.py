@@ -8,7 +8,6 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.grammar.parsing import Forest, InsideOutside
 from ecsynth.model.grammar.prior import GrammarPrior, Kind
-from ecsynth.model.grammar.rules import Rule, name_for, recursively
+from ecsynth.model.grammar.rules import Rule, name_for
 from ecsynth.model.grammar.templates import call_of, pieces_of, visible
 from ecsynth.model.library import VARIABLE
 from ecsynth.model.sampling import sample_programs
@@ -58,17 +57,21 @@ class Grammar:
         weight: float = 1.0,
         *,
         name: str | None = None,
+        text: str | None = None,
     ) -> None:
         """Add a rule: a function of the children's values, or a Python template with a {} for each.
 
         A template sees the arguments, the names defined where `add` is called, and the built-ins.
-        `name` is what stored programs call the rule, and how a function is shown.
+        `name` is what stored programs call the rule. `text`, a template that is not run, shows a
+        function otherwise than as a call.
         """
         with located(f"rule {rule!r} of {nonterminal}"):
             children = _names(children)
+            if text is not None and not callable(rule):
+                raise EcsynthError("a template is its own text")
             if callable(rule):
                 name = name or getattr(rule, "__name__", "function").replace("<lambda>", "function")
-                self._add(nonterminal, name, children, weight, rule, shown=True)
+                self._add(nonterminal, name, children, weight, rule, text)
                 return
             pieces = pieces_of(rule if isinstance(rule, str) else repr(rule), len(children))
             caller = sys._getframe(1)
@@ -121,13 +124,13 @@ class Grammar:
         self._top, self._inputs = f"{self.start}_top", tuple(f"{a}_top" for a in self.arguments)
         self._kinds |= {given: Kind(given) for given in self._inputs}
         self._lambdas[body] = Lambda((kind, *self.arguments), self.start)
-        children = (body, *self._inputs)
-        self._add(self._top, "recursively", children, 1.0, partial(recursively, depth), shown=False)
+        top = Rule(self._top, self._unused("recursively"), (0,), (body, *self._inputs), depth=depth)
+        self._enter(top, 1.0)
 
     def _variable(
         self, kind: str, nonterminal: str, weight: float, prefix: str, takes: tuple[str, ...]
     ) -> None:
-        self._add(nonterminal, prefix, (kind,), weight, _itself, shown=False)
+        self._add(nonterminal, prefix, (kind,), weight, _itself, "{}")
         self._kinds[kind], self._takes[kind] = Kind(prefix, Constructor(nonterminal)), takes
 
     def _add(
@@ -137,10 +140,9 @@ class Grammar:
         children: tuple[str, ...],
         weight: float,
         function: Callable[..., Any],
-        *,
-        shown: bool,
+        text: str | None,
     ) -> None:
-        pieces = call_of(name, len(children)) if shown else (0,)
+        pieces = call_of(name, len(children)) if text is None else pieces_of(text, len(children))
         self._enter(Rule(nonterminal, self._unused(name), pieces, children, function), weight)
 
     def _enter(self, rule: Rule, weight: float) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.program import Constant, Function, Primitive
+from ecsynth.language.program import Constant, Function, Primitive, Recursion
 from ecsynth.language.syntax import is_name
 from ecsynth.language.types import Type, arrow, is_arrow, split
 from ecsynth.model.grammar.templates import Code, Pieces, code_of, filled
@@ -25,6 +25,8 @@ class Rule:
     children: tuple[str, ...]
     function: Callable[..., Any] | None = None
     names: Mapping[str, Any] = field(default_factory=dict)
+    depth: int = 0
+    """If positive, the rule is the top of a recursive program, and its meaning the fixpoint."""
     made: dict[Type, Primitive] = field(default_factory=dict)
     """A program outlives later changes to its grammar, as its primitives are made only once."""
 
@@ -34,6 +36,10 @@ class Rule:
     def primitive(self, type_of: Callable[[str], Type], arguments: Sequence[str]) -> Primitive:
         """Raises EcsynthError if the rule cannot be run."""
         signature = self.signature(type_of)
+        if self.depth and signature not in self.made:
+            fixpoint, callbacks = partial(_recursively, self.depth), {0: len(self.children)}
+            recursion = Recursion(fixpoint, callbacks=callbacks, depth=self.depth)
+            self.made[signature] = Primitive(self.name, signature, recursion)
         if signature not in self.made:
             types, result = split(signature)
             functions = {i: len(split(t)[0]) for i, t in enumerate(types) if is_arrow(t)}
@@ -77,7 +83,7 @@ def name_for(pieces: Pieces, nonterminal: str) -> str:
     return name if is_name(name) else nonterminal.lower() + "_rule"
 
 
-def recursively(depth: int, body: Callable[..., Any], *inputs: Any) -> Any:
+def _recursively(depth: int, body: Callable[..., Any], *inputs: Any) -> Any:
     """The value of a body whose first parameter is itself, with at most `depth` calls nested."""
 
     def recurse(left: int, *given: Any) -> Any:

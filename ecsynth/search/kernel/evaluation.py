@@ -112,8 +112,10 @@ def _builtin(m: Memory, number: int, environment: int, base: int) -> int:
         state.guessed += 1
         return int(state.true if state.guesses >> min(state.guessed - 1, 62) & 1 else state.false)
     if operator.kind == Kind.FIXPOINT:
-        put(m, base + 2, m.cells[base + 1 - operator.operand].content, PLAIN)
-        return _recurse(m, base + operator.operand, base + 2)
+        top = base + operator.arity
+        for i in range(operator.arity - 1):
+            put(m, top + i, m.cells[base + i + (i >= operator.operand)].content, PLAIN)
+        return _recurse(m, base + operator.operand, top, operator.arity - 1, operator.depth)
     cell = int(operator.operand)
     if operator.kind == Kind.VARIABLE:
         cell = _cell(m, environment, cell)
@@ -130,7 +132,7 @@ def enter(m: Memory, at: int, base: int, count: int) -> int:
         put(m, base + count, cell.content, PLAIN)  # a Python function that came as a value
         return _python(m, NOWHERE, base, base + count + 1)
     if cell.closure == RECURSIVE:
-        return _recurse(m, cell.content, base)
+        return _recurse(m, cell.content, base, count, cell.depth)
     if count == 0:
         return value_of(m, cell.content, cell.closure, base)
     m.cells[base].parent = cell.closure
@@ -138,15 +140,18 @@ def enter(m: Memory, at: int, base: int, count: int) -> int:
 
 
 @compiled
-def _recurse(m: Memory, body: int, base: int) -> int:
-    """Apply the fixpoint of the closure in the cell `body` to the value at `base`."""
+def _recurse(m: Memory, body: int, base: int, count: int, depth: int) -> int:
+    """Apply the fixpoint of the closure in the cell `body` to the `count` values from `base`."""
+    if depth < 0:
+        return UNDEFINED
     if base > MAX_RECURSION:
         m.state.fuel = -1
         return UNDEFINED
-    put(m, base + 1, m.cells[base].content, PLAIN)
+    for at in range(base + count, base, -1):
+        put(m, at, m.cells[at - 1].content, PLAIN)
     put(m, base, body, RECURSIVE)
-    m.cells[base].parent = m.cells[body].closure
-    return value_of(m, m.cells[body].content, base + 1, base + 2)
+    m.cells[base].parent, m.cells[base].depth = m.cells[body].closure, depth - 1
+    return value_of(m, m.cells[body].content, base + count, base + count + 1)
 
 
 @compiled

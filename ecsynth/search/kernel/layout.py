@@ -84,8 +84,10 @@ STATE = np.dtype(
     ]
 )
 LIST = record("first", "length")
-CELL = record("content", "closure", "parent", "unused")
-OPERATOR = record("kind", "arity", "deferred", "operand", salt=np.int64, patterns=PER_ARGUMENT)
+CELL = record("content", "closure", "parent", "depth")  # the calls that a fixpoint may yet nest
+OPERATOR = record(
+    "kind", "arity", "deferred", "operand", "depth", salt=np.int64, patterns=PER_ARGUMENT
+)
 INSTRUCTION = record("code", "a", "b")
 TERM = record("operator", "first", "behaviour", "level", "row", "value", nats=np.float32)
 SLOT = record("value", key=np.int64)

@@ -19,7 +19,7 @@ from ecsynth.search.kernel.layout import TABLES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 WORD = ir.IntType(64)
 
 

@@ -15,12 +15,13 @@ from ecsynth.language.program import (
     Literal,
     Primitive,
     Program,
+    Recursion,
     abstract,
     spine,
     unwrap,
 )
 from ecsynth.language.reduction import eta_long
-from ecsynth.search.kernel.layout import TERM, Kind
+from ecsynth.search.kernel.layout import MAX_RECURSION, TERM, Kind
 from ecsynth.search.kernel.scanning import GIVEN as GIVEN_CELL
 from ecsynth.search.laws.fixpoints import recursion
 from ecsynth.search.machine.calls import Calls
@@ -112,8 +113,10 @@ class Terms:
                 self._set(number, kind=Kind.INVENTION, operand=body)
             case Literal(value=value) | Primitive(meaning=Constant(value=value)):
                 self._set(number, kind=Kind.CONSTANT, operand=self._calls.values.intern(value))
+            case Primitive(meaning=Recursion(depth=depth)):
+                self._set(number, kind=Kind.FIXPOINT, operand=0, depth=depth)
             case Primitive() if (position := recursion(head)) is not None:
-                self._set(number, kind=Kind.FIXPOINT, operand=position)
+                self._set(number, kind=Kind.FIXPOINT, operand=position, depth=MAX_RECURSION)
             case Primitive(meaning=Function() as meaning):
                 self._define_function(number, head, meaning, generic=True)
 

@@ -1,0 +1,1 @@
+"""Posteriors over programs: Markov chains, prior sampling, enumeration and evolution."""

@@ -1,0 +1,1 @@
+"""The compiled part of inference. It evaluates with the search kernel, whose memory is `m`."""

@@ -1,0 +1,74 @@
+"""Compiling or loading the inference kernel, and the one function through which it is entered."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from ecsynth.compiling import announcing
+from ecsynth.inference.kernel.chains import chain_step, prior_step
+from ecsynth.inference.kernel.drafting import exchange
+from ecsynth.inference.kernel.evolution import evolution_step
+from ecsynth.inference.kernel.layout import DRAFT, TABLES, Command, Pool
+from ecsynth.inference.kernel.moves import repeat
+from ecsynth.inference.kernel.scoring import judge
+from ecsynth.search.kernel import entry
+from ecsynth.search.kernel.layout import Memory
+from ecsynth.search.kernel.native import MEMORY, OPTIONS, MemoryType, inlined
+
+STEP_TICKS = 10
+
+
+@inlined
+def _advance(p: Pool, m: Memory, method: int, ticks: int) -> None:
+    """Take steps for about `ticks`. One that is halted is taken again, with the same draws."""
+    state, end = p.state, m.state.ticks + ticks
+    while state.steps < state.until and m.state.ticks < end and not state.finished:
+        random = state.random
+        if method == Command.MH:
+            chain_step(p, m)
+        elif method == Command.PRIOR:
+            prior_step(p, m)
+        else:
+            evolution_step(p, m)
+        if m.state.halted:
+            state.random = random
+            return
+        state.steps += 1
+        m.state.ticks += STEP_TICKS
+
+
+@inlined
+def _renew(p: Pool, m: Memory, seat: int) -> None:
+    """Derive and score a tree again, once all else has been forgotten."""
+    repeat(p, m, seat)
+    if not m.state.halted:
+        judge(p, m)
+    if not m.state.halted:
+        exchange(p, DRAFT, seat)
+
+
+def compile_kernel(announce: Callable[[], object]) -> None:
+    """Load both kernels from numba's cache, or call `announce` and compile them."""
+    with announcing(announce):
+        entry.kernel()
+        kernel()
+
+
+@functools.cache
+def kernel() -> Any:
+    version = entry.version_of(Path(__file__).parent)
+
+    def command(p: Pool, m: Memory, which: int, argument: int) -> int:
+        if which == Command.RENEW:
+            _renew(p, m, argument)
+        else:
+            _advance(p, m, which, argument)
+        return 0 * version
+
+    signature = numba.int64(MemoryType("Pool", TABLES), MEMORY, numba.int64, numba.int64)
+    return numba.cfunc(signature, cache=True, **OPTIONS)(command)
