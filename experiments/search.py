@@ -14,7 +14,7 @@ import json
 import runpy
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,14 +43,18 @@ class Experiment:
     shortest: Path | None
     tools: Path | None
 
-    def solve(self, domain: Domain, tasks: list[Task], **options: Any) -> tuple[Results, float]:
-        """The results, and the seconds that they took. The budget is `steps` if given, or time."""
+    def solve(self, domain: Domain, tasks: list[Task], **options: Any) -> Results:
+        """The budget is `steps` if they are given, and else the time."""
         budget = {} if "steps" in options else {"time": self.seconds}
-        start = time.perf_counter()
-        results = ecsynth.solve(
-            domain, tasks, seed=self.seed, progress=False, **({"jobs": 1} | budget | options)
-        )
-        return results, round(time.perf_counter() - start, 2)
+        options = {"jobs": 1} | budget | options
+        return ecsynth.solve(domain, tasks, seed=self.seed, progress=False, **options)
+
+    def timed(
+        self, clock: Callable[[], float], source: str | Path, jobs: int
+    ) -> tuple[Results, float]:
+        domain, tasks = self.problem(source)
+        start = clock()
+        return self.solve(domain, tasks, steps=self.steps, jobs=jobs), round(clock() - start, 2)
 
     def problem(self, source: str | Path = "lists") -> tuple[Domain, list[Task]]:
         domain = ecsynth.load_domain(source)
@@ -60,8 +64,8 @@ class Experiment:
     def suite(self) -> Iterator[Row]:
         domain, tasks = self.problem()
         with PeakMemory() as memory:
-            results, seconds = self.solve(domain, tasks)
-        row = {"seconds": seconds, "tasks": len(tasks), "solved": results.solved}
+            results = self.solve(domain, tasks)
+        row = {"seconds": self.seconds, "tasks": len(tasks), "solved": results.solved}
         best = {task.name: task.best for task in results if task.solved}
         if self.fresh:
             fresh = [t for t in ecsynth.read_tasks(self.fresh, domain) if t.name in best]
@@ -80,7 +84,7 @@ class Experiment:
         yield row | {"peak MB": memory.peak >> 20}
 
     def jobs(self) -> Iterator[Row]:
-        runs = {n: self.solve(*self.problem(), steps=self.steps, jobs=n) for n in (1, 2)}
+        runs = {n: self.timed(time.perf_counter, "lists", n) for n in (1, 2)}
         for jobs, (results, seconds) in runs.items():
             same = programs(results) == programs(runs[1][0])
             row = {"jobs": jobs, "solved": results.solved, "same programs": same}
@@ -88,16 +92,16 @@ class Experiment:
 
     def renamed(self) -> Iterator[Row]:
         sources = "lists", FOLDER / "renamed_lists.py"
-        runs = {Path(s).stem: self.solve(*self.problem(s), steps=self.steps) for s in sources}
+        runs = {Path(s).stem: self.timed(cpu_seconds, s, 1) for s in sources}
         for name, (results, seconds) in runs.items():
             differing = len(solved(results) ^ solved(runs["lists"][0]))
             row = {"domain": name, "solved": results.solved, "tasks that differ": differing}
-            yield row | {"seconds": seconds, "speed": round(runs["lists"][1] / seconds, 2)}
+            yield row | {"CPU seconds": seconds, "speed": round(runs["lists"][1] / seconds, 2)}
 
     def users(self) -> Iterator[Row]:
         for domain in user_domains():
             for search, off in ("banks", ["rules"]), ("banks and rules", []):
-                results, _ = self.solve(domain, domain.tasks, off=off)
+                results = self.solve(domain, domain.tasks, off=off)
                 pairs = zip(results, domain.prepare(domain.test), strict=True)
                 right = sum(r.solved and test.score(r.best.program) == 0 for r, test in pairs)
                 row = {"domain": domain.name, "search": search, "tasks": len(results)}
@@ -112,7 +116,7 @@ class Experiment:
             row, longer = {"off": "".join(off) or "none"}, 0.0
             for domain, tasks in problems:
                 share = self.steps * len(tasks) // len(problems[0][1])
-                results, _ = self.solve(domain, tasks, steps=share, off=off)
+                results = self.solve(domain, tasks, steps=share, off=off)
                 base = full.setdefault(domain.name, results)
                 both = sorted(solved(base) & solved(results))
                 longer += sum(base[n].best.log_prior - results[n].best.log_prior for n in both)
@@ -132,6 +136,15 @@ def programs(results: Results) -> list[list[str]]:
     return [[str(candidate.program) for candidate in task.programs] for task in results]
 
 
+def process_tree() -> list[psutil.Process]:
+    return [psutil.Process(), *psutil.Process().children(recursive=True)]
+
+
+def cpu_seconds() -> float:
+    """User and system time of this process and its descendants, living or ended."""
+    return sum(sum(process.cpu_times()[:4]) for process in process_tree())
+
+
 class PeakMemory(threading.Thread):
     """The most resident bytes that this process and its descendants held together."""
 
@@ -145,11 +158,9 @@ class PeakMemory(threading.Thread):
         self.join()
 
     def run(self) -> None:
-        root = psutil.Process()
         while not self._done.wait(0.2):
             try:
-                tree = [root, *root.children(recursive=True)]
-                self.peak = max(self.peak, sum(process.memory_info().rss for process in tree))
+                self.peak = max(self.peak, sum(p.memory_info().rss for p in process_tree()))
             except psutil.NoSuchProcess:
                 continue
 
