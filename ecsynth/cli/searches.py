@@ -119,8 +119,7 @@ def _text(groups: dict[str, ecsynth.Results], library: ecsynth.Library) -> str:
             headers = ["task", "stopped", "closest program (not a solution)"]
             parts.append(f"{title}, unsolved\n" + table(headers, unsolved))
     inventions = [
-        (library.names[i], ecsynth.infer_type(i), library.show(i.body))
-        for i in library.inventions
+        (library.names[i], ecsynth.infer_type(i), library.show(i.body)) for i in library.inventions
     ]
     if inventions:
         parts.append("Library\n" + table(["name", "type", "definition"], inventions))

@@ -19,6 +19,7 @@ from ecsynth.search.agenda import Agenda
 from ecsynth.search.banks import Banks
 from ecsynth.search.jobs import Decoder, Hit, ScanJob
 from ecsynth.search.kernel.layout import UNDEFINED
+from ecsynth.search.laws.laws import Laws
 from ecsynth.search.machine.machine import Machine, Row, Rows
 from ecsynth.search.operations import Scope
 from ecsynth.search.sketch import Hole, fill
@@ -119,6 +120,11 @@ class Goal:
     @functools.cached_property
     def exact(self) -> Rows:
         return self.machine.rows(self.rows, self.wanted, self.wanted)
+
+    @property
+    def laws(self) -> list[Laws]:
+        """Those of the operations that could head a solution."""
+        return self.workshop.lawbook.of(self.type, self.scope)
 
     def matching(self, sketch: Program) -> Program:
         return self.workshop.matching(sketch, self.wanted)

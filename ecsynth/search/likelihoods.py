@@ -14,6 +14,7 @@ from typing import Any
 
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import Program
+from ecsynth.language.types import parts
 from ecsynth.language.values import identity, private
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.banks import Banks
@@ -25,7 +26,7 @@ from ecsynth.search.sketch import Hole
 from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS, Workshop
 
 MAX_INPUTS, BATCH, SPIES = 128, 256, 6
-CALL_TICKS, INPUT_TICKS, RUN_TICKS = 150, 50, 3000
+CALL_TICKS, INPUT_TICKS, KEY_TICKS, RUN_TICKS = 100, 25, 150, 3000
 
 
 class LikelihoodPursuit(Pursuit):
@@ -56,7 +57,7 @@ class LikelihoodPursuit(Pursuit):
             self.task.score_function(spy)
 
     def _note(self, arguments: tuple[Any, ...], most: int = MAX_INPUTS) -> None:
-        if len(self._arguments) < most and (key := _key(arguments)) not in self._inputs:
+        if len(self._arguments) < most and (key := identity(arguments)) not in self._inputs:
             self._inputs[key] = len(self._arguments)
             self._arguments.append(private(arguments))
 
@@ -93,40 +94,56 @@ class LikelihoodPursuit(Pursuit):
             tree.agenda.add(own_banks, 1.0, OWN_BANKS_TICKS)
 
     def _score(self, hits: Hits) -> None:
-        machine = self.tree.machine
-        value, inputs, arity = machine.values.value, self._inputs, len(self.scope)
+        machine, known = self.tree.machine, self._arguments
+        value, columns = machine.values.value, hits.shape[1] - 1
+        expected = known[:columns] if self._comparable else []
         line: list[int] = []
         unknown: list[tuple[Any, ...]] = []
-        calls = 0
+        turn = 0
 
         def run(*arguments: Any) -> Any:
-            nonlocal calls
-            calls += 1
-            column = inputs.get(_key(arguments), len(line)) + 1
-            if column < len(line):
-                if line[column] == UNDEFINED:
+            nonlocal turn
+            # Most likelihoods ask in the same order every time, which saves making a key.
+            if turn >= len(expected) or arguments != expected[turn]:
+                machine.charge(KEY_TICKS)
+                turn = self._inputs.get(identity(arguments), columns)
+            if turn < columns:
+                turn += 1
+                if line[turn] == UNDEFINED:
                     raise Undefined
-                return value(line[column])
-            if len(arguments) < arity:
+                return value(line[turn])
+            if len(arguments) < len(self.scope):
                 return functools.partial(run, *arguments)
             self._note(arguments)
             unknown[:] = [arguments]
             machine.charge(RUN_TICKS)
             return Evaluator(self._program(line[0]))(*arguments)
 
-        threshold = self._threshold()
+        threshold, score_of, solved_at = (
+            self._threshold(),
+            self.task.score_function,
+            self.task.solved_at,
+        )
         for line in hits.tolist():
-            score = self.task.score_function(run)
+            turn = 0
+            score = score_of(run)
+            machine.state.ticks += CALL_TICKS + INPUT_TICKS * turn
             if unknown:  # the last input asked for is the likeliest to have decided
                 self._note(unknown.pop(), 2 * MAX_INPUTS)
-            if score > -math.inf and (
-                (score >= self.task.solved_at, score - machine.terms.nats(line[0])) > threshold
+            if (
+                score > -math.inf
+                and (score >= solved_at, score - machine.terms.nats(line[0])) > threshold
             ):
                 program = self._program(line[0])
                 machine.charge(RUN_TICKS * 5)
                 self.record(program, self.task.score(program))
                 threshold = self._threshold()
-        machine.charge(CALL_TICKS * len(hits) + INPUT_TICKS * calls)
+
+    @functools.cached_property
+    def _comparable(self) -> bool:
+        """Whether `==` on the inputs says just when they are the same."""
+        names = {getattr(part, "name", "") for t in self.scope for part in parts(t)}
+        return names <= {"int", "bool", "real", "str", "char", "list", "tuple"}
 
     def _program(self, term: int) -> Program:
         return self.whole(self.tree.machine.terms.program(term))
@@ -137,7 +154,3 @@ class LikelihoodPursuit(Pursuit):
             return False, -math.inf
         worst = self.frontier.entries[-1]
         return worst.log_likelihood >= self.task.solved_at, worst.log_joint
-
-
-def _key(arguments: tuple[Any, ...]) -> Hashable:
-    return identity(arguments[0]) if len(arguments) == 1 else identity(arguments)

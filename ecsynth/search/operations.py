@@ -51,7 +51,10 @@ MAX_INSTANCES = 64
 
 
 class Operation(NamedTuple):
-    """A head, or a closed lambda, at ground types. `nats` is its cost in the prior, and `delay` that in the search."""
+    """A head, or a closed lambda, at ground types.
+
+    `nats` is its cost in the prior, and `delay` is that in the order of the search.
+    """
 
     head: Program
     parameters: tuple[Type, ...]

@@ -46,7 +46,7 @@ class Workshop:
         self.values, self.bench = self.machine.values, lawbook.bench
         self.plain_banks = banks.plain()
         self.rules = rules
-        self._lawbook = lawbook
+        self.lawbook = lawbook
         self._constants: dict[int, Program] = {}
         self.bits = functools.cache(self._bits)
         self._inexact = functools.cache(lambda value: _loose(identity(self.values.value(value))))
@@ -66,10 +66,6 @@ class Workshop:
         rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]
         goal.look_in(self.banks.anchored(goal.scope, rows), OWN_BANKS_SHARE)
 
-    def laws(self, t: Type) -> list[Laws]:
-        """The laws of the operations that give a type."""
-        return self._lawbook.of(t)
-
     def constant(self, value: Any, t: Type) -> Program:
         """A term, for use in sketches, that is just this value."""
         number = self.values.intern(value)
@@ -77,7 +73,7 @@ class Workshop:
 
     def conditional(self, t: Type) -> Laws | None:
         """The cheapest operation that chooses between two values of a type."""
-        choices = [laws for laws in self.laws(t) if laws.conditional]
+        choices = [laws for laws in self.lawbook.of(t) if laws.conditional]
         return min(choices, key=lambda laws: laws.operation.nats, default=None)
 
     def matching(self, sketch: Program, wanted: Sequence[int]) -> Program:

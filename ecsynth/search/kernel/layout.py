@@ -1,7 +1,7 @@
 """The kernel's data.
 
 A value is an id: 0 is undefined, a positive id is an atom that only Python can look into, and a
-negative id `-n` is the list `lists[n]`, whose elements are ids in `items`. Equal values have one id.
+negative id `-n` is the list `lists[n]`, of ids in `items`. Equal values have one id.
 
 A term is an operator and its argument terms, in eta-long form. A function argument is just the
 lambda's body. An environment is a chain of cells on one stack, named by its innermost cell.

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ecsynth.language.program import Abstraction, Program
 from ecsynth.language.readable import readable
-from ecsynth.language.types import BOOL, is_arrow, parts, split
+from ecsynth.language.types import BOOL, is_arrow, parts
 from ecsynth.model.domain import Domain
 from ecsynth.model.inputs import Inputs, ground
 from ecsynth.model.library import Library
@@ -25,14 +24,15 @@ PHRASES = {
 def describe_laws(domain: Domain, library: Library, tasks: Sequence[Task]) -> list[str]:
     """A line for each law that testing finds, at the types of the primitives and the tasks."""
     lawbook = Lawbook(Operations(library), Bench(Inputs(domain, tasks)), domain.laws)
-    types = [*domain.types, *(t for task in tasks for t in parts(ground(split(task.request)[1])))]
-    found = [laws for t in dict.fromkeys(types) if not is_arrow(t) for laws in lawbook.of(t)]
+    mentioned = [*domain.types, *(t for task in tasks for t in parts(ground(task.request)))]
+    types = tuple(t for t in dict.fromkeys(mentioned) if not is_arrow(t))
+    found = [laws for t in types for laws in lawbook.of(t, types)]
 
-    def name(head: Program) -> str:
-        text = readable(head, library.names)
-        return f"({text})" if isinstance(head, Abstraction) else text
-
-    lines = (f"{name(laws.operation.head)} {claim}" for laws in found for claim in _claims(laws))
+    lines = (
+        f"{readable(laws.operation.head, library.names)} {claim}"
+        for laws in found
+        for claim in _claims(laws)
+    )
     return list(dict.fromkeys(lines))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
 from ecsynth.search.laws.fixpoints import recursion
 from ecsynth.search.laws.inverses import Inverse, inverses
-from ecsynth.search.operations import Operation, Operations
+from ecsynth.search.operations import Operation, Operations, Scope
 
 
 class Laws(NamedTuple):
@@ -39,32 +38,33 @@ class Laws(NamedTuple):
 
 class Lawbook:
     def __init__(self, operations: Operations, bench: Bench, declared: Sequence[Declared]) -> None:
+        self.operations, self.bench = operations, bench
         self._declared = declared
-        self.bench = bench
-        self.operations = operations
-        self.of = functools.cache(self._find)
+        self._tested: dict[tuple[Program, tuple[Type, ...], Type], Laws] = {}
+        self._found: dict[tuple[Type, frozenset[Type]], list[Laws]] = {}
+
+    def of(self, t: Type, scope: Scope = ()) -> list[Laws]:
+        """The operations that give `t` and have a law, at the types within reach of a scope."""
+        if (key := (t, frozenset(scope))) not in self._found:
+            operations = self.operations.at(t, tuple(dict.fromkeys(scope)))
+            found = [self._test(o) for o in operations if o.parameters and not o.head.free]
+            if not _concatenations(found):
+                found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
+            self._found[key] = [laws for laws in found if laws[1:] != ([], None, None, None)]
+        return self._found[key]
 
     def derived(self, t: Type) -> list[Operation]:
         """The operations that are no productions, but were put together from some."""
-        return [
-            laws.operation for laws in self.of(t) if isinstance(laws.operation.head, Abstraction)
-        ]
-
-    def _find(self, t: Type) -> list[Laws]:
-        found = [self._test(o) for o in self.operations.at(t, ()) if o.parameters]
-        if not _concatenations(found):
-            found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
-        return [laws for laws in found if laws[1:] != ([], None, None, None)]
+        return [x.operation for x in self.of(t) if isinstance(x.operation.head, Abstraction)]
 
     def _test(self, o: Operation) -> Laws:
-        bench = self.bench
-        return Laws(
-            o,
-            inverses(o, self.operations, bench, self._declared),
-            conditional(o, bench),
-            traversal(o, bench),
-            recursion(o.head),
-        )
+        if (key := (o.head, o.parameters, o.result)) not in self._tested:
+            bench = self.bench
+            found = inverses(o, self.operations, bench, self._declared)
+            self._tested[key] = Laws(
+                o, found, conditional(o, bench), traversal(o, bench), recursion(o.head)
+            )
+        return self._tested[key]._replace(operation=o)
 
 
 def _concatenations(found: Iterable[Laws]) -> list[Laws]:
@@ -82,13 +82,10 @@ def _folded_constructors(found: list[Laws]) -> Iterator[Operation]:
         assert law is not None
         if len(fold.parameters) != 3 or len(constructor.parameters) != 2:
             continue
-        for order in (0, 1), (1, 0):
-            if (
-                tuple(law.parameters[i % len(law.parameters)] for i in order)
-                == constructor.parameters
-            ):
-                step = abstract(apply(constructor.head, *(Index(1 - i) for i in order)), 2)
+        for variables in (1, 0), (0, 1):
+            if law.parameters[:: variables[0] - variables[1]] == constructor.parameters:
                 arguments: list[Program] = [Index(1), Index(0)]
+                step = abstract(apply(constructor.head, *map(Index, variables)), 2)
                 arguments.insert(law.position, step)
                 parameters = tuple(t for i, t in enumerate(fold.parameters) if i != law.position)
                 nats, delay = fold.nats + 3 * constructor.nats, fold.delay + constructor.delay

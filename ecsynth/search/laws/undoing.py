@@ -59,7 +59,7 @@ def position(element: Any, items: Any) -> int | None:
 
 
 def uncovered(whole: Set[Any], part: Set[Any]) -> Set[Any]:
-    if not part <= whole:
+    if not isinstance(whole, Set) or not part <= whole:
         raise ValueError("not a subset")
     return whole - part
 

@@ -149,7 +149,7 @@ class Scan:
         self._record["tolerated"] = rows
 
     def advance(self, ticks: int, max_hits: int) -> NDArray[np.int32]:
-        """Work for about `ticks`. Gives a line for each hit: its terms, then the sketch's values."""
+        """Work for about `ticks`. Gives a line for each hit: its terms, then its values."""
         machine, tables = self.machine, self.machine.tables
         self._record["max_hits"] = min(max_hits, len(tables.hits) // self._columns - 1)
         until = machine.state.ticks + ticks

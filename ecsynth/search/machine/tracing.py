@@ -64,7 +64,7 @@ class Token:
     __hash__ = __bool__ = __repr__ = __format__ = __getattr__ = __reduce_ex__ = _refuse
     __lt__ = __le__ = __gt__ = __ge__ = __add__ = __radd__ = __mul__ = __rmul__ = _refuse
     __len__ = __iter__ = __getitem__ = __index__ = __float__ = _refuse
-    __class__ = property(_refuse)  # type: ignore[assignment]
+    __class__ = property(_refuse)
 
 
 class Signature(NamedTuple):

@@ -97,4 +97,5 @@ def _can_change(value: Any) -> bool:
         hash(value)
     except TypeError:
         return True
-    return type(value).__hash__ is object.__hash__ and value is not None and not callable(value)
+    kind: Any = type(value)
+    return kind.__hash__ is object.__hash__ and value is not None and not callable(value)

@@ -46,7 +46,7 @@ def rules_of(domain: Domain, off: Collection[str]) -> list[Rule]:
     own = [
         (declared.name_of(r), functools.partial(declared.apply, domain, r)) for r in domain.rules
     ]
-    rules = [*RULES.items(), *own]
+    rules: list[tuple[str, Rule]] = [*RULES.items(), *own]
     names = [name for name, _ in rules]
     if unknown := sorted(set(off) - {*names, ALL}):
         raise EcsynthError(

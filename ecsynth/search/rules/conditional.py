@@ -23,7 +23,7 @@ MIN_ROWS, MAX_ROWS, MAX_SPLITS = 3, 63, 3
 SPECIAL_CASE_TERMS = 8
 """A special case's test and value are among the first this many of their banks."""
 BITS_PER_NAT = T("BPN", 3.0)
-"""Splits fit a few bits by chance, so one waits unless the outputs hold this much more than it costs."""
+"""Splits fit a few bits by chance, so one waits unless the outputs hold this much for its cost."""
 BATCH, PAIRS_PER_TICK = 200, 8
 
 

@@ -12,7 +12,7 @@ SHARE = T("CONSTRUCT", 0.7)
 
 def apply(goal: Goal) -> None:
     machine = goal.machine
-    for laws in goal.workshop.laws(goal.type):
+    for laws in goal.laws:
         if not laws.constructs:
             continue
         operation = laws.operation

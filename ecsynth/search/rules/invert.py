@@ -27,7 +27,7 @@ MEET_ROWS, MEET_BATCH, MEET_TICKS, MEET_BYTES = 10, 2000, 25, 150
 
 
 def _inverses(goal: Goal, kind: str) -> Iterator[tuple[Operation, Inverse, int]]:
-    for laws in goal.workshop.laws(goal.type):
+    for laws in goal.laws:
         for inverse in laws.inverses if not laws.constructs else ():
             if inverse.other is not None and inverse.kind == kind:
                 yield laws.operation, inverse, inverse.other

@@ -31,7 +31,7 @@ VISIT = Primitive("visit", arrow(ANY, list_of(ANY), list_of(ANY)), Function(_vis
 
 
 def apply_to(goal: Goal) -> None:
-    laws = goal.workshop.laws(goal.type)
+    laws = goal.laws
     choice = goal.workshop.conditional(goal.type)
     for fixpoint in laws if choice and "recursion" not in goal.rules else ():
         for stop_if in (True, False) if fixpoint.recursion is not None else ():

@@ -60,7 +60,7 @@ class Call(NamedTuple):
 
 
 def calls(goal: Goal) -> Iterator[Call]:
-    for laws in goal.workshop.laws(goal.type):
+    for laws in goal.laws:
         if laws.traversal is not None:
             yield Call(goal, laws.operation, laws.traversal)
 
