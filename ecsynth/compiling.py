@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import event
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Announcer(event.Listener):
     def __init__(self, announce: Callable[[], object]) -> None:
         self.announce = functools.cache(announce)
 

@@ -59,7 +59,8 @@ class Compression:
     @property
     def graph(self) -> networkx.DiGraph[str]:
         """An edge leads from each invention's name to each that it needs."""
-        return networkx.DiGraph({invention.name: invention.needs for invention in self.inventions})
+        needs = {invention.name: invention.needs for invention in self.inventions}
+        return networkx.from_dict_of_lists(needs, networkx.DiGraph)
 
     def to_json(self) -> dict[str, Any]:
         return {"before": self.before, "after": self.after, "seconds": self.seconds}
@@ -163,7 +164,7 @@ def _compress_snapshot(
     given: Mapping[str, Any],
 ) -> SnapshotCompression:
     start_library, frontiers, own = snapshot_from_json(data, domain)
-    settings = Settings(**({"effort": SNAPSHOT_EFFORT} | own | dict(given)))
+    settings = replace(Settings(effort=SNAPSHOT_EFFORT), **{**own, **given})
     start, stop = _start(time)
     before = objective(start_library, frontiers, settings)
     library, frontiers = compress_library(start_library, frontiers, settings, stop=stop)

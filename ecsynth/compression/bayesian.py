@@ -116,7 +116,9 @@ class Bayesian:
         )
         self.evidence = Evidence(self.derivations, symbols.type_of, settings.pseudo_counts)
         self.entries = [entry for frontier in frontiers for entry in frontier.entries]
-        self.owners = [i for i, frontier in enumerate(frontiers) for _ in frontier.entries]
+        self.owners: Sequence[int] = [
+            i for i, frontier in enumerate(frontiers) for _ in frontier.entries
+        ]
         self._owners = np.array(self.owners, np.int64)
         self._likelihoods = np.array([entry.log_likelihood for entry in self.entries])
         self._requests = [self.derivations.situation(frontier.request) for frontier in frontiers]
@@ -176,10 +178,9 @@ class Bayesian:
         for body in written - self._sizes.keys():
             self._sizes[body] = production_size(self.symbols.program(body))
         primitives = len(self.symbols.primitives)
+        size = primitives + sum(self._sizes[body] for body in written)
         penalty = self.settings.aic * (primitives + len(written))
-        penalty += self.settings.structure_penalty * (
-            primitives + sum(map(self._sizes.__getitem__, written))
-        )
+        penalty += self.settings.structure_penalty * size
         if not programs:
             return -penalty
         sample = self._sample(programs, self._distinct(programs))
@@ -190,11 +191,10 @@ class Bayesian:
 
     def defines(self, symbol: int, definition: Definition) -> bool:
         written = self.symbols.written(symbol, definition)
-        is_alias = self.terms.length[written] == 1
+        if self.terms.length[written] == 1:
+            return False  # another name for an invention is no invention
         try:
-            return not is_alias and infer_type(self.symbols.program(written)) == self.symbols.type(
-                symbol
-            )
+            return infer_type(self.symbols.program(written)) == self.symbols.type(symbol)
         except TypeMismatch:
             return False
 
@@ -208,7 +208,7 @@ class Bayesian:
         return self.settings.schemes and symbol in self.symbols.recursive
 
     def priority(self, state: State, symbol: int, users: Set[int]) -> float:
-        """Recursion is what search finds hardest, so a scheme is worth more to later tasks than
+        """Recursion is what search finds hardest, and a scheme is worth more to later tasks than
         the objective sees in these. So schemes go first: the one that, for the size of its type,
         serves most of the tasks that have none."""
         if not self.is_scheme(symbol):
@@ -224,8 +224,6 @@ class Bayesian:
         return set(self.owners) - {o for o, p in pairs if not self.terms.symbols(p) & fixpoints}
 
     def vetoed(self, state: State) -> bool:
-        if self.valid is None:
-            return False
         if not self._verdicts:
             given = self.symbols.inventions(self.start.definitions)
             self._verdicts = dict.fromkeys(self._identities(self.start, given), True)
@@ -234,12 +232,22 @@ class Bayesian:
         for position, identity in enumerate(self._identities(state, dict(built))):
             program = state.programs[position]
             if identity not in self._verdicts:
-                name = self.frontiers[self.owners[position]].name
-                self._verdicts[identity] = self.valid(name, self.symbols.program(program, built))
+                self._verdicts[identity] = self._is_sound(position, program, built)
             if not self._verdicts[identity]:
                 self._vetoed.add((position, program))
                 vetoed = True
         return vetoed
+
+    def _is_sound(self, position: int, program: int, built: dict[int, Program]) -> bool:
+        """One parameter for two uses of a polymorphic term can narrow the principal type."""
+        frontier = self.frontiers[self.owners[position]]
+        shape = self.derivations.shape(frontier.request)
+        old, new = (
+            self.derivations.derive(p, shape) for p in (self.start.programs[position], program)
+        )
+        if old and new and old.situation != new.situation:
+            return False
+        return self.valid is None or self.valid(frontier.name, self.symbols.program(program, built))
 
     def _identities(self, state: State, inventions: dict[int, Program]) -> Iterator[object]:
         """What tells programs apart without building them: an invention in one may change."""

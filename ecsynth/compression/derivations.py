@@ -7,13 +7,14 @@ unification is run once for each situation and type of head, and is a table from
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from ecsynth.compression.terms import INDEX, LAMBDA, Terms
 from ecsynth.language.program import Index, Primitive
-from ecsynth.language.types import Constructor, Context, Type, canonical, split
+from ecsynth.language.types import Constructor, Context, Type, TypeVariable, arrow, canonical, split
 from ecsynth.model.library import Library
 
 T = TypeVar("T", bound=Hashable)
@@ -76,6 +77,11 @@ def _ungroup(t: Type) -> tuple[Type, ...]:
     return t.arguments
 
 
+def _arrows(t: Type, numbers: Iterator[int]) -> Type:
+    parameters, _ = split(t)
+    return arrow(*[_arrows(p, numbers) for p in parameters], TypeVariable(next(numbers)))
+
+
 class Derivations:
     """`signature` gives the production that a symbol counts as, and the number of its type."""
 
@@ -97,10 +103,17 @@ class Derivations:
         self._by_type: dict[tuple[int, int], tuple[int, int, float, Call] | None] = {}
         self._by_head: dict[tuple[int, int], tuple[int, int, Call] | None] = {}
         self._derived: dict[tuple[int, int], Derived | None] = {}
+        self._shapes: dict[Type, int] = {}
         self._libraries: dict[int, Library] = {}
 
     def situation(self, wanted: Type, scope: tuple[Type, ...] = ()) -> int:
         return self._situations(canonical(_group(wanted, *scope)))
+
+    def shape(self, request: Type) -> int:
+        """The situation that keeps only a request's arrows: a term leaves its principal type."""
+        if request not in self._shapes:
+            self._shapes[request] = self.situation(_arrows(request, itertools.count()))
+        return self._shapes[request]
 
     def derive(self, term: int, situation: int) -> Derived | None:
         """None unless the term is eta-long and well typed there."""

@@ -8,6 +8,8 @@ It is written as the tokens chosen so far: a leaf's node, or one of the negative
     sites    where a pattern may match: a node, and how often it occurs in a pool of members
     frames   the stack of patterns still to be grown; each owns a range of rows
     rows     the sites that a frame's pattern matches, each with the node under the next hole
+    path     the tokens of the pattern in hand
+    found    the tokens of the best finished patterns, and in `utilities` what each is worth
 
 A row is never changed, and lives as long as the frames grown from it. So it holds its other holes
 and its arguments as links to earlier rows. The caller owns all memory: nothing here allocates.
@@ -40,6 +42,9 @@ VALUE, VARIABLE, FUNCTION = range(3)
 """What a parameter stands for: any term, a variable, or a term that may mention the pattern's own
 bound variables. A pattern may close over a few `spare` variables beyond its arity."""
 
+NEAR_HOLES = 3
+"""Finding a row's last hole takes a step for each hole, so it is only done among this many."""
+
 DONE, PAUSED, FULL = range(3)
 
 
@@ -64,9 +69,9 @@ ROW = _record("site hole depth applied rest argument", "ceiling")
 being applied. `rest` is the row whose application has the next hole as its function, and `argument`
 the row whose hole became the newest parameter. `ceiling` is what one use saves if all that is under
 the holes turns out to belong to the pattern."""
-FRAME = _record("start end top length token arity counted functions", "price")
+FRAME = _record("start end top length token holes arity counted functions", "price")
 """`top` is the first free row. `counted` parameters count against the arity, and `functions` has a
-bit for each that is a function. `price` is the least that the finished pattern will add to the library."""
+bit for each that is a function. `price` is the least that the whole pattern costs the library."""
 CONTROL = _record(
     "arity spare typed higher_order bound spine shared varied frames top",
     "leaf branch pseudo floor work",
@@ -88,15 +93,15 @@ class Search(NamedTuple):
     found: Array
 
 
-def compiled(function: F) -> F:
+def _compiler(**options: Any) -> Callable[[F], F]:
     """Without reference counts on arrays, which cost more than the work of most functions here."""
-    return cast(F, numba.njit(cache=True, _nrt=False, error_model="numpy")(function))
+    chosen: dict[str, Any] = {"_nrt": False, "error_model": "numpy", **options}
+    return cast(Callable[[F], F], numba.njit(**chosen))
 
 
-def inner(function: F) -> F:
-    """Only called from compiled code, so it needs no entry from Python, which is slow to build."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(F, numba.njit(_nrt=False, forceinline=True, **options)(function))
+compiled = _compiler(cache=True)
+inner = _compiler(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""For what only compiled code calls: an entry from Python is slow to build."""
 
 
 @compiled
@@ -221,9 +226,9 @@ def _last_hole(nodes: Array, rows: Array, r: int) -> int:
 
 @inner
 def _spine_bound(s: Search, frame: Record) -> float:
-    """A bound for a pattern that has no room for a further value. The call under its last hole must be
-    written out down to its head, or down to a parameter used again. So in the matches that remain,
-    these calls have one number of arguments, or one number more than that parameter's has."""
+    """A bound for a pattern that has no room for a further value. The call under its last hole must
+    be written out down to its head, or down to a parameter used again. So in the matches that
+    remain, these calls have one number of arguments, or one number more than that parameter's."""
     nodes, rows, totals = s.nodes, s.rows, s.totals
     longest, best = 0, 0.0
     for r in range(frame.start, frame.end):
@@ -321,6 +326,7 @@ def _push(control: Record, frames: Array, parent: Record, token: int, count: int
     child.start, child.end = control.top, control.top + count
     child.length, child.token, child.price = parent.length + 1, token, parent.price
     child.arity, child.counted, child.functions = parent.arity, parent.counted, parent.functions
+    child.holes = parent.holes + (token == APPLY_TOKEN) - (token >= 0 or token < LAMBDA_TOKEN)
     control.top += count
     control.frames += count > 0
     return child
@@ -425,7 +431,7 @@ def _survives(s: Search, frame: Record, finished: bool) -> bool:
         return False
     if (control.varied or finished) and not _is_varied(s.nodes, s.rows, s.scratch, frame):
         return False
-    committed = not finished and frame.counted == control.arity
+    committed = 0 < frame.holes <= NEAR_HOLES and frame.counted == control.arity
     return not (control.spine and committed) or _spine_bound(s, frame) > control.floor
 
 
@@ -476,7 +482,7 @@ def advance(s: Search, until: float) -> int:
         s.frames[-1] = waiting  # its children will overwrite it
         control.frames -= 1
         control.work += count
-        finished = s.rows[frame.start].hole == NONE
+        finished = frame.holes == 0
         if _survives(s, frame, finished):
             s.path[frame.length - 1] = frame.token
             if finished:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, S
 from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
-from ecsynth.compression.rewriting import Folder, Unfolder
+from ecsynth.compression.rewriting import WORK_PER_TERM, Folder, Unfolder
 from ecsynth.compression.settings import Settings
 from ecsynth.compression.terms import LEAF_SIZE, Definition, Terms
 
@@ -25,7 +25,6 @@ PATIENCE = 4
 """Revising ends after this many failures in a row for each invention."""
 JUDGING = 8e4
 """The work of judging the proposals for one addition, at an effort of 1."""
-WORK_PER_FOLD = 2.0
 
 
 class State(NamedTuple):
@@ -119,7 +118,7 @@ class Optimiser:
         self.start, self.settings, self.stop = start, settings, stop
         self.limit = math.inf if settings.inventions is None else settings.inventions
         self._folders: dict[tuple[int, Definition], Folder] = {}
-        self._folded, self._until = 0, math.inf
+        self._folding, self._until = 0.0, math.inf
 
     def run(self) -> State:
         """The best state found. Without a new invention, that is the start itself."""
@@ -132,7 +131,7 @@ class Optimiser:
         return len(state.definitions.keys() - self.start.definitions.keys())
 
     def _work(self) -> float:
-        return self.goal.work() + self._folded * WORK_PER_FOLD
+        return self.goal.work() + self._folding
 
     def _is_over(self) -> bool:
         return self._work() >= self._until or self.stop()
@@ -182,7 +181,7 @@ class Optimiser:
             folder = Folder(self.terms, {symbol: definition}, self.goal.typed)
             self._folders[symbol, definition] = folder
         folder = self._folders[symbol, definition]
-        self._folded -= len(folder.folded)
+        self._folding -= folder.work
         programs, users = list(state.programs), set()
         for position, old in enumerate(programs):
             if (new := folder.fold(old)) != old and self.goal.fits(position, new):
@@ -192,7 +191,7 @@ class Optimiser:
         for other, (arity, body) in state.definitions.items() if inside else ():
             if self._redefine(definitions, other, Definition(arity, folder.fold(body))):
                 users.add(-1 - other)
-        self._folded += len(folder.folded)
+        self._folding += folder.work
         grown = self._scored(programs, definitions) if len(users) > 1 else state
         return Option(grown, symbol, users)
 
@@ -241,9 +240,9 @@ class Optimiser:
     def _tidy(self, state: State) -> State:
         """Drop each invention that does not pay. At the limit, `_replace` sees to those."""
         for symbol in reversed(list(state.definitions)):
-            if self._invented(state) < self.limit or symbol in self.start.definitions:
-                if not self.goal.is_scheme(symbol) or not self._is_used(state, symbol):
-                    state = self._try(state, partial(self._drop, dropped=[symbol]))
+            has_room = self._invented(state) < self.limit or symbol in self.start.definitions
+            if has_room and not (self.goal.is_scheme(symbol) and self._is_used(state, symbol)):
+                state = self._try(state, partial(self._drop, dropped=[symbol]))
         return state
 
     def _is_used(self, state: State, symbol: int) -> bool:
@@ -284,7 +283,7 @@ class Optimiser:
                 if (new := next(forms, None)) is None:
                     return None
                 programs[position] = new
-        self._folded += len(folder.folded) + len(unfolder.unfolded)
+        self._folding += folder.work + len(unfolder.unfolded) * WORK_PER_TERM
         return self._scored(programs, definitions)
 
     def _opened(self, definitions: Definitions) -> dict[int, Definition]:
@@ -328,5 +327,5 @@ class Optimiser:
                 new = folder.fold(opened)
                 if terms.size[new] < terms.size[old] and self.goal.fits(position, new):
                     programs[position] = new
-        self._folded += len(folder.folded)
+        self._folding += folder.work
         return self._scored(programs, definitions)

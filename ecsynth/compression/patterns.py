@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ecsynth.compression.terms import APPLY, BRANCH_SIZE, LAMBDA, LEAF_SIZE, Def
 
 SPARE_VARIABLES = 2
 """As in DreamCoder, a typed invention may close over variables beyond its arity: this many."""
+MAX_ROWS, MAX_ROWS_PER_SITE = 2_000_000, 100
+"""Either allows the matches in hand more room. Long periodic programs would need their square."""
 ROWS_BETWEEN_POLLS = 2e6
 WORK_PER_ROW, WORK_PER_SITE, WORK_PER_SEARCH = 0.016, 0.8, 700.0
 
@@ -83,13 +85,15 @@ class Finder:
     def best(
         self, members: Sequence[Member], costs: Costs, count: int, limit: float = np.inf
     ) -> list[Pattern]:
-        """Up to `count` patterns of positive utility, best first. A search that reaches the
-        `limit` of matches looked at, or is stopped, gives the best that it has seen."""
+        """Up to `count` patterns of positive utility, best first. A search that looks at `limit`
+        matches, runs out of room or is stopped gives the best that it has seen."""
         search, live = self._prepare(members, costs, count)
         control, status = search.control[0], kernel.PAUSED
         while status != kernel.DONE and control["work"] < limit and not self.stop():
             status = kernel.advance(search, min(control["work"] + ROWS_BETWEEN_POLLS, limit))
             if status == kernel.FULL:
+                if len(search.rows) > max(MAX_ROWS, MAX_ROWS_PER_SITE * len(search.sites)):
+                    break
                 frames = _resized(search.frames[: control["frames"]], 2 * len(search.rows))
                 search = search._replace(rows=_resized(search.rows, len(frames)), frames=frames)
         self.work += (
@@ -135,7 +139,8 @@ class Finder:
         )
         search.rows[: len(rows)] = rows
         root = search.frames[0]
-        root["end"], root["top"], root["price"] = len(rows), len(rows), costs.library_leaf
+        root["end"] = root["top"] = len(rows)
+        root["holes"], root["price"] = 1, costs.library_leaf
         return search, live
 
     def _control(self, costs: Costs, rows: int) -> Array:
@@ -224,7 +229,7 @@ def _first_rows(nodes: Array, sites: Array, typed: bool) -> Array:
     """The matches of the pattern that is only a hole."""
     whole = (nodes["kind"] <= (APPLY if typed else LAMBDA)) & (nodes["wanting"] == 0)
     chosen = np.flatnonzero(whole[sites["node"]])
-    rows: Any = np.zeros(len(chosen), kernel.ROW)
+    rows = np.zeros(len(chosen), kernel.ROW)
     rows["site"], rows["hole"] = chosen, sites["node"][chosen]
     rows["rest"] = rows["argument"] = kernel.NONE
     rows["ceiling"] = (nodes["cost"] - nodes["call"])[rows["hole"]]

@@ -16,6 +16,8 @@ from ecsynth.compression.terms import (
 )
 
 NO_MATCH = -1
+WORK_PER_TERM, WORK_PER_STEP = 1.5, 0.25
+"""In units of roughly a microsecond."""
 
 
 class Matcher:
@@ -30,6 +32,7 @@ class Matcher:
         self.terms = terms
         self.arity, self.body = definition
         self.typed = typed
+        self.steps = 0
         self._uses: dict[tuple[int, int], tuple[int, list[int]] | None] = {}
 
     def may_match(self, head: int, last: int) -> bool:
@@ -50,6 +53,7 @@ class Matcher:
         terms = self.terms
         if not terms.free[pattern] >> depth:
             return pattern == term
+        self.steps += 1
         kind, left, right = terms.nodes[pattern]
         if kind == INDEX:
             return self._bind(left - depth, (), term, depth, found)
@@ -135,6 +139,11 @@ class Folder:
             self.marks &= terms.marks[definition.body]
         self.folded: dict[int, int] = {}
         self._by_heads: dict[tuple[int, int], list[tuple[int, Matcher]]] = {}
+
+    @property
+    def work(self) -> float:
+        steps = sum(matcher.steps for matcher in self.matchers.values())
+        return len(self.folded) * WORK_PER_TERM + steps * WORK_PER_STEP
 
     def fold(self, term: int) -> int:
         if self.terms.marks[term] & self.marks != self.marks:

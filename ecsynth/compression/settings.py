@@ -22,7 +22,7 @@ class Settings:
         costs `aic`, and `structure_penalty` for each of its leaves.
     first_order: whether no parameter may be a function.
     schemes: whether recursions become general schemes first, though special ones may score more.
-    effort: how long to go on dropping, merging and replacing inventions. With 0, they are only added.
+    effort: how long to go on dropping, merging and replacing inventions; 0 only adds them.
     off: pruning rules to switch off.
     """
 

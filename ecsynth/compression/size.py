@@ -69,7 +69,7 @@ class Size:
     def __init__(self, corpus: Corpus, settings: Settings, stop: Callable[[], bool]) -> None:
         self.corpus = corpus
         self.terms = corpus.terms
-        self.owners = range(len(corpus.programs))
+        self.owners: Sequence[int] = range(len(corpus.programs))
         self.finder = Finder(self.terms, settings.arity, off=settings.off, stop=stop)
 
     def propose(self, state: State, avoid: Collection[int]) -> Iterator[tuple[int, Definition]]:
