@@ -5,8 +5,9 @@ only `compress` looks. A whole domain of the same name takes their place.
 """
 
 from ecsynth import Domain, parse_type
-from ecsynth.domains import lists
 from ecsynth.language.program import Primitive
+
+from . import lists
 
 
 def _declare(

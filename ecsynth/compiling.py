@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import event
 
 
-class _Announcer(event.Listener):
+class _Announcer(event.Listener):  # type: ignore[misc, unused-ignore]
     def __init__(self, announce: Callable[[], object]) -> None:
         self.announce = functools.cache(announce)
 

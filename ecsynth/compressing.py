@@ -6,7 +6,7 @@ import math
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from time import monotonic
@@ -59,8 +59,8 @@ class Compression:
     @property
     def graph(self) -> networkx.DiGraph[str]:
         """An edge leads from each invention's name to each that it needs."""
-        needs = {invention.name: invention.needs for invention in self.inventions}
-        return networkx.from_dict_of_lists(needs, networkx.DiGraph)
+        needs: dict[str, Iterable[str]] = {item.name: item.needs for item in self.inventions}
+        return networkx.DiGraph(needs)
 
     def to_json(self) -> dict[str, Any]:
         return {"before": self.before, "after": self.after, "seconds": self.seconds}

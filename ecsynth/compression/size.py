@@ -19,8 +19,8 @@ from ecsynth.compression.terms import Definition, deep_recursion
 
 LEAST_SEARCH, SEARCH_PER_NODE = 1e8, 4e3
 """The most matches that one search looks at, so that no corpus takes exponential time."""
-LEAST_ALLOWANCE, EVEN_ALLOWANCE = 2e5, 1.5e6
-"""Revising takes about as long as growing did: longer for small corpora, less for large ones."""
+LEAST_ALLOWANCE, EVEN_ALLOWANCE = 2.5e5, 2.5e6
+"""Revising takes longer than growing did where that took less than EVEN_ALLOWANCE."""
 
 
 class Abstraction(NamedTuple):
@@ -105,4 +105,4 @@ class Size:
         return self.finder.work
 
     def allowance(self, growth: float) -> float:
-        return max(LEAST_ALLOWANCE, min(1.25 * growth, math.sqrt(growth * EVEN_ALLOWANCE)))
+        return max(LEAST_ALLOWANCE, min(1.75 * growth, math.sqrt(growth * EVEN_ALLOWANCE)))
