@@ -15,6 +15,7 @@ from searching import (
     TEXT,
     computes,
     examples,
+    fix1,
     keep,
     letters,
     lists_with,
@@ -31,7 +32,7 @@ from searching import (
 )
 
 import ecsynth
-from ecsynth import Outcome, Task, evaluate, primitive
+from ecsynth import Outcome, Task, Undefined, evaluate, primitive
 from ecsynth.search import engine as engine_module
 from ecsynth.search.machine.machine import Machine
 
@@ -179,6 +180,11 @@ AWKWARD = {
     "long text": (TEXT, lambda t: t.upper() + "-" + t, [lambda s: word(s) * 1000]),
     "large numbers": (ARITHMETIC, lambda n: n * n + 1, [lambda s: s.randrange(2**31)]),
     "a long range": (LISTS, lambda n: list(range(n)), [lambda s: s.randrange(300)]),
+    "a long range on the way": (
+        lists_with("range fold + 0"),
+        lambda n: sum(range(n)),
+        [lambda s: s.randrange(100, 200)],
+    ),
     "rounded reals": (REALS, lambda x: float(f"{x * x + 0.1:.8g}"), [real]),
     "rounded lists": (
         REALS,
@@ -212,6 +218,7 @@ AWKWARD = {
         lambda t: t.upper(),
         [word],
     ),
+    "a fixpoint": (lists_with("if empty? car cdr + 0", fix1), sum, [numbers]),
     "a user's filter": (
         lists_with("gt? car", keep),
         lambda xs: [x for x in xs if x > xs[0]],
@@ -312,6 +319,14 @@ def test_a_likelihood_alone(likelihood):
     assert computes(solution(ARITHMETIC, task, STEPS), target, number)
 
 
+def test_a_likelihood_that_only_a_late_input_decides():
+    def likelihood(f):
+        return 0.0 if all(f(n) == abs(n) for n in [*range(200), -7]) else -math.inf
+
+    task = Task("t", type="int -> int", log_likelihood=likelihood)
+    assert evaluate(solution(lists_with("if gt? - 0"), task, STEPS), -7) == 7
+
+
 @pytest.mark.parametrize(
     ("request_", "likelihood"),
     [
@@ -328,6 +343,18 @@ def test_a_likelihood_alone(likelihood):
 def test_likelihoods_of_other_shapes(request_, likelihood):
     task = Task("t", type=request_, log_likelihood=likelihood)
     assert task.score(solution(LISTS, task, STEPS)) == 0
+
+
+def test_a_likelihood_may_want_no_value():
+    def likelihood(f):
+        try:
+            f([])
+        except Undefined:
+            return -abs(f([4, 2]) - 4)
+        return -math.inf
+
+    task = Task("t", type="list(int) -> int", log_likelihood=likelihood)
+    assert str(solution(LISTS, task, STEPS)) == "(lambda (car $0))"
 
 
 def test_an_unsolved_likelihood_keeps_its_best_programs():

@@ -86,6 +86,13 @@ def ordered(items: list[A]) -> list[A]:
     return sorted(items)
 
 
+def ordered_if_possible(items: list[A]) -> list[A]:
+    try:
+        return sorted(items)
+    except TypeError:
+        return items
+
+
 def printed(items: list[A]) -> int:
     return len(f"{items}")
 
@@ -104,6 +111,10 @@ def not_zero(items: list[A]) -> list[A]:
 
 def integers(items: list[A]) -> list[A]:
     return [item for item in items if isinstance(item, int)]
+
+
+def exact_integers(items: list[A]) -> list[A]:
+    return [item for item in items if type(item) is int]
 
 
 def copied(items: list[A]) -> list[A]:
@@ -146,10 +157,17 @@ def head_or(items: list[A], default: Callable[[], A]) -> A:
     return items[0] if items else default()
 
 
+def attempt(first: Callable[[], A], second: Callable[[], A]) -> A:
+    try:
+        return first()
+    except Exception:
+        return second()
+
+
 AWKWARD = [
-    *(distinct, tally, hashed, ordered, printed, dumped, truthy, not_zero),
-    *(integers, copied, rolled, flat, keep, sort_by, best_by, scan, curried),
-    *(with_adder, compose, head_or, fix1),
+    *(distinct, tally, hashed, ordered, ordered_if_possible, printed, dumped, truthy, not_zero),
+    *(integers, exact_integers, copied, rolled, flat, keep, sort_by, best_by, scan, curried),
+    *(with_adder, compose, head_or, attempt, fix1),
 ]
 
 
@@ -182,7 +200,7 @@ def test_inventions(seed):
 @few(5)
 @given(SEEDS)
 def test_inputs_that_are_functions(seed):
-    functions = [lambda n: n + 2, abs]
+    functions = [lambda n: n + 2, lambda n: 6 // n, abs]
     rows = [(f, items) for f in functions for (items,) in FIXED]
     library = lists_with("map cons car cdr + 0").library
     check_samples(library, "(int -> int) -> list(int) -> list(int)", rows, seed)
@@ -202,6 +220,10 @@ def counts(items: list[int]) -> dict[int, int]:
 
 def get(table: dict[A, B], key: A) -> B:
     return table[key]
+
+
+def keys(table: dict[A, B]) -> list[A]:
+    return list(table)
 
 
 def members(items: list[A]) -> set[A]:
@@ -253,6 +275,11 @@ def test_containers(kind, seed):
     domain = lists_with("map cons cdr 1", *CONTAINERS[kind])
     using = [domain.primitives[function.__name__] for function in CONTAINERS[kind]]
     check_samples(domain.library, "list(int) -> list(int)", FIXED, seed, using=using, count=12)
+
+
+def test_dicts_that_differ_in_order_are_told_apart():
+    program = lists_with("", counts, keys).parse("(lambda (keys (counts $0)))")
+    assert run(new_machine(), program, [([1, 2],), ([2, 1],)]) == [[1, 2], [2, 1]]
 
 
 def minus(a: float, b: float) -> float:

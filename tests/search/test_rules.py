@@ -59,7 +59,7 @@ CASES = {
     "elementwise": ("", LISTS, lambda xs: [x * x * x + 1 for x in xs], [numbers]),
     "predicate": ("", FILTERS, lambda xs: [x * x for x in xs if x * x % 3 == 1], [numbers]),
     "branches": ("", LISTS, lambda xs: [x for x in xs if x % 2 == 0], [numbers]),
-    "step": ("", LISTS, lambda xs: sum(x * x for x in xs), [numbers]),
+    "step": ("", LISTS, lambda a, b, c, xs: sum(x * x for x in xs), [*[number] * 3, numbers]),
     "unwind": ("construct", LISTS, lambda xs: [y for x in xs for y in (x, x, x, x)], [numbers]),
     "conditional": (
         "",
@@ -236,14 +236,17 @@ def test_a_domains_rule_may_put_a_hole_under_a_lambda():
     def each(goal):
         if str(goal.request) == "list(int) -> list(int)":
             pairs = [
-                ((xs, x), y) for (xs,), ys in goal.examples for x, y in zip(xs, ys, strict=False)
+                ((xs, x), y)
+                for (xs,), ys in goal.examples
+                for x, y in zip(xs[2:], ys[1:], strict=False)
             ]
-            yield Reduction("(map (lambda ?0) $0)", [pairs])
+            yield Reduction("(cons (car $0) (map (lambda ?0) (cdr (cdr $0))))", [pairs])
 
     def function(xs):
-        return [x * x - len(xs) for x in xs]
+        head, _, *tail = xs
+        return [head, *(x * x - len(xs) for x in tail)]
 
-    domain = lists_with(" ".join(LISTS.primitives), rules=[each])
+    domain = lists_with("map cons car cdr length + - * 1", rules=[each])
     task = task_of(function, numbers)
     engine = search(domain, [task], STEPS, off=only())
     assert computes(engine.results()[0].frontier.entries[0].program, function, numbers)
