@@ -6,11 +6,12 @@ are taken to be drawn from it, so a pattern is the better the fewer other string
 
 import math
 import random
+import re
 import string
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ecsynth import Domain, Grammar, Likelihood, Task
 
@@ -24,15 +25,30 @@ Ends = dict[int, float]
 """For each position in a text, the probability of having written all that comes before it."""
 
 
-class Pattern(NamedTuple):
+class Pattern:
     """One of the `characters`, or `parts` that are combined by an `operator`. Choices are fair."""
 
-    operator: str
-    parts: tuple["Pattern", ...] = ()
-    characters: str = ""
+    def __init__(
+        self, operator: str, parts: Sequence["Pattern"] = (), characters: str = ""
+    ) -> None:
+        self.operator, self.parts, self.characters = operator, tuple(parts), characters
+        self.alphabet: frozenset[str] = frozenset(characters).union(*[p.alphabet for p in parts])
+        self._text = self._spelt()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pattern) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __repr__(self) -> str:
+        """As Python's `re` spells the strings that it can give."""
+        return self._text
 
     def probability(self, text: str) -> float:
         """Exact: the sum over all the ways to write the text."""
+        if not self.alphabet.issuperset(text):
+            return 0.0
         return self._after(text, {0: 1.0}).get(len(text), 0.0)
 
     def _after(self, text: str, ends: Ends) -> Ends:
@@ -68,11 +84,12 @@ class Pattern(NamedTuple):
             text += self.parts[0].sample(source)
         return text
 
-    def __str__(self) -> str:
-        """As Python's `re` spells the strings that it can give."""
+    def _spelt(self) -> str:
         if self.operator == "one":
-            first, last = self.characters[0], self.characters[-1]
-            return f"[{first}-{last}]" if first != last else "\\" * (first in ".$()") + first
+            if self.characters in CLASSES.values():
+                return f"[{self.characters[0]}-{self.characters[-1]}]"
+            escaped = re.escape(self.characters)
+            return escaped if len(self.characters) == 1 else f"[{escaped}]"
         if self.operator == "then":
             return "".join(map(str, self.parts))
         return f"({'|'.join(map(str, self.parts))})" + "+" * (self.operator == "many")
@@ -89,7 +106,7 @@ def then(first: Pattern, second: Pattern) -> Pattern:
 
 
 def either(first: Pattern, second: Pattern) -> Pattern:
-    return Pattern("either", tuple(sorted((first, second))))
+    return Pattern("either", sorted((first, second), key=str)) if first != second else first
 
 
 def maybe(pattern: Pattern) -> Pattern:
@@ -136,16 +153,16 @@ def tasks(seed: int = 0, examples: int = 5) -> list[Task]:
     source, (digit, lower, upper) = random.Random(seed), map(one, CLASSES.values())
     meanings = {"d": digit, "N": many(digit), "U": upper, "w": many(lower)}
     patterns = {
-        name: Pattern("then", tuple(meanings.get(c) or one(c) for c in text))
+        name: Pattern("then", [meanings.get(c) or one(c) for c in text])
         for name, text in FORMATS.items()
     }
     return [task(name, [p.sample(source) for _ in range(examples)]) for name, p in patterns.items()]
 
 
 grammar = Grammar("PATTERN")
-grammar.add("PATTERN", then, ["PATTERN", "PATTERN"], 6.0, text="{} {}")
-grammar.add("PATTERN", either, ["PATTERN", "PATTERN"], 0.5, text="({} | {})")
-grammar.add("PATTERN", maybe, ["PATTERN"], 0.5, text="({})?")
+grammar.add("PATTERN", then, ["PATTERN", "PATTERN"], 10.0, text="{} {}")
+grammar.add("PATTERN", either, ["PATTERN", "PATTERN"], 0.25, text="({} | {})")
+grammar.add("PATTERN", maybe, ["PATTERN"], 0.25, text="({})?")
 grammar.add("PATTERN", many, ["PATTERN"], 2.0, text="({})+")
 for word, characters in (CLASSES | MARKS).items():
     grammar.add("PATTERN", partial(one, characters), [], 3.0 if word in CLASSES else 1.0, name=word)

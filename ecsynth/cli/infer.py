@@ -66,13 +66,16 @@ def infer(
             loaded = ecsynth.load_domain(domain)
             model, chosen = read_model(library, loaded), required_tasks(tasks, loaded)
             for done, task in enumerate(chosen):
-                share = max(budget.left, 1e-3) / (len(chosen) - done)
+                if (share := budget.left / (len(chosen) - done)) <= 0:
+                    found.append(ecsynth.Posterior(task, (), 0, 0))
+                    continue
                 settings |= {"steps": max(int(share), 1)} if steps else {"time": SEARCHING * share}
                 task = task if noise is None else _noisy(task, *noise)
                 found.append(ecsynth.infer(loaded, task, library=model, **settings))
                 budget.charge(found[-1].steps if steps else 0)
-    except ecsynth.Interrupted as stop:
-        _print([*found, stop.result], top, as_json)
+    except KeyboardInterrupt as stop:
+        found += [stop.result] if isinstance(stop, ecsynth.Interrupted) else []
+        _print(found, top, as_json)
         raise
     _print(found, top, as_json)
 
@@ -104,5 +107,6 @@ def _text(posterior: ecsynth.Posterior, top: int) -> str:
     ]
     body = table(["posterior", "log prior", "log likelihood", "program"], rows)
     if not rows:
-        body = f"The data rule out every program tried. Closest: {posterior.closest}"
+        closest = f"; the closest, not a solution: {posterior.closest}" * bool(posterior.closest)
+        body = f"No program that the data allow was found{closest}"
     return f"{posterior.task.name!r}: {', '.join(facts)}\n{body}"

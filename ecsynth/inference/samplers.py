@@ -7,6 +7,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -52,11 +53,11 @@ class Sampler(ABC):
             if self.steps > start:
                 yield self.current()
 
-    @property
+    @cached_property
     def ceiling(self) -> float | None:
         """The highest log-likelihood that there can be, if that is known."""
-        if isinstance(self.task.likelihood, Likelihood):
-            return len(self.task.examples) * self.task.likelihood.hit
+        if isinstance(likelihood := self.task.likelihood, Likelihood):
+            return sum(likelihood.ceiling([e.output for e in g]) for g in self.task.groups())
         return 0.0 if self.task.examples and self.task.likelihood is None else None
 
 

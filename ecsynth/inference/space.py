@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import math
 import random
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -21,13 +22,14 @@ from ecsynth.inference.settings import Settings
 from ecsynth.language.evaluation import MAX_SIZE, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.types import is_arrow, split
-from ecsynth.language.values import identity, size
+from ecsynth.language.values import size
 from ecsynth.model.holes import Filling, assemble
 from ecsynth.model.library import Library
-from ecsynth.model.task import Example, Task
+from ecsynth.model.task import Task
 from ecsynth.search.kernel.entry import PROTOTYPE
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory
+from ecsynth.search.machine.tables import Tables
 
 BATCH_TICKS = 30_000
 ASK_TICKS: dict[int, int] = {
@@ -40,9 +42,21 @@ ASK_TICKS: dict[int, int] = {
 FUEL, LEAST_SIZE = 20_000, 1000
 """One evaluation may visit so many nodes, and values of up to so many items are always allowed."""
 
-SHARES = {"hypotheses": 5, "spellings": 5, "situations": 6000, "frames": 1500, "options": 300}
+SHARES = {"hypotheses": 5, "spellings": 5, "situations": 1000, "frames": 400, "options": 80}
 """The parts of the memory that tables get. Python's objects for the last three are far larger."""
 VALUES, MEMO, SYMBOLS = 1 << 22, 1 << 18, 1 << 18
+
+_alive: WeakSet[Tables] = WeakSet()
+
+
+def _new_machine(budget: int, limits: Limits) -> Machine:
+    """Old ones are in cycles, and the collector does not see how large they are. A collection takes
+    longer than a short run, so it waits for several, or for one that has worked long."""
+    if sum(1 + tables.state.ticks // 10**7 for tables in _alive) > 6:
+        gc.collect()
+    machine = Machine(budget, limits)
+    _alive.add(machine.tables)
+    return machine
 
 
 class Space:
@@ -97,18 +111,19 @@ class Space:
         """Begin with a new machine and empty tables."""
         held = [size(value, MAX_SIZE) for example in self._task.examples for value in example]
         largest = min(max([LEAST_SIZE, *(4 * items for items in held)]), MAX_SIZE)
-        machine = self._machine = Machine(
+        machine = self._machine = _new_machine(
             self._settings.memory // 2, Limits(largest, largest, FUEL)
         )
-        inputs = [machine.values.intern(value) for row, _ in self._rows for value in row]
+        inputs: list[int] = []
+        for row, _ in self._rows:
+            inputs += map(machine.values.intern, row)
+            machine.tables.make_room()
         self.set(
             inputs=machine.matrix(inputs),
             first_term=machine.tables.allocate("terms", self._settings.max_size),
             first_argument=machine.tables.allocate("arguments", self._settings.max_size),
             **dict.fromkeys(("hypotheses", "spellings", "behaviours", "full"), 0),
         )
-        if machine.state.halted:  # the inputs alone have filled the index
-            raise EcsynthError(f"task {self._task.name!r} has too many lists in its examples")
         for number in range(len(self._symbols)):
             self._define(number)
         automaton = Automaton(self._model, self._task.request, self.tables, self._number)
@@ -233,10 +248,7 @@ def _rows(task: Task) -> list[tuple[Iterable[Any], Task]]:
     only a likelihood function knows its inputs."""
     if not task.examples:
         return [] if is_arrow(task.request) else [((), task)]
-    groups: dict[Hashable, list[Example]] = defaultdict(list)
-    for example in task.examples:
-        groups[identity(example.inputs)].append(example)
     return [
         (group[0].inputs, Task(task.name, group, likelihood=task.likelihood, solved_at=0.0))
-        for group in groups.values()
+        for group in task.groups()
     ]

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence, Sized
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from numbers import Real
 from typing import Any
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.values import agrees
+from ecsynth.language.values import agrees, identity
 
 PLAUSIBLE = 0.99
 """A program solves a noisy task if the true one would miss as many examples or fewer this often."""
@@ -25,6 +27,10 @@ class Likelihood(ABC):
     @abstractmethod
     def solved_at(self, outputs: Sequence[Any]) -> float:
         """The log-likelihood from which a program counts as explaining these outputs."""
+
+    def ceiling(self, outputs: Sequence[Any]) -> float:
+        """No one value gets more for all these outputs."""
+        return len(outputs) * self.hit
 
     @property
     def hit(self) -> float:
@@ -81,9 +87,20 @@ class Noisy(_Mixture):
 
 class SizePrinciple(_Mixture):
     def __call__(self, got: Any, expected: Any) -> float:
-        if isinstance(got, Sized) and isinstance(got, Container) and expected in got:
-            return math.log(self.alpha / len(got) + (1 - self.alpha) / self.outcomes)
+        if isinstance(got, Collection) and expected in got:
+            return self._member(len(got))
         return self.miss
+
+    def _member(self, size: int) -> float:
+        return math.log(self.alpha / size + (1 - self.alpha) / self.outcomes)
+
+    def ceiling(self, outputs: Sequence[Any]) -> float:
+        """The best set of each size is that of the commonest outputs."""
+        counts = accumulate(count for _, count in Counter(map(identity, outputs)).most_common())
+        return max(
+            inside * self._member(size) + (len(outputs) - inside) * self.miss
+            for size, inside in enumerate(counts, 1)
+        )
 
     def solved_at(self, outputs: Sequence[Any]) -> float:
         """A nat better than the set of all outcomes."""

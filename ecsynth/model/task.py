@@ -85,6 +85,13 @@ class Task:
         anything, such as members of the set that a program gives."""
         return isinstance(self.likelihood, Noisy | None)
 
+    def groups(self) -> list[list[Example]]:
+        """The examples, gathered by their inputs."""
+        gathered: dict[object, list[Example]] = {}
+        for example in self.examples:
+            gathered.setdefault(identity(example.inputs), []).append(example)
+        return list(gathered.values())
+
     def contradiction(self) -> tuple[int, int] | None:
         """The positions of two examples that must be met and cannot both be, if there are any."""
         seen: dict[object, int] = {}
@@ -104,7 +111,10 @@ class Task:
             if self.log_likelihood is not None:
                 score = float(self.log_likelihood(run if is_arrow(self.request) else run()))
             elif self.likelihood is not None:
-                score = sum(_weigh(self.likelihood, run, example) for example in self.examples)
+                score = 0.0
+                for example in self.examples:
+                    if (score := score + _weigh(self.likelihood, run, example)) == -math.inf:
+                        break
             else:
                 fits = all(agrees(run(*inputs), output) for inputs, output in self.examples)
                 return 0.0 if fits else -math.inf

@@ -238,6 +238,17 @@ def test_solve_uses_bound_variables():
     assert best.log_prior == pytest.approx(grammar.log_prior(str(best)))
 
 
+def test_solve_recurses():
+    grammar = Grammar("E", ["n"])
+    grammar.add("E", "(1 if n == 0 else {})", ["E"])
+    grammar.add("E", "n * {}", ["E"])
+    grammar.add("E", "n - 1")
+    grammar.recurse(["E"])
+    task = Task("factorial", [((n,), math.factorial(n)) for n in range(6)])
+    best = ecsynth.solve(grammar, task, steps=50_000, jobs=1, progress=False)[0].best
+    assert best(10) == math.factorial(10)
+
+
 def test_learn_invents_on_a_grammar_and_the_run_loads(tmp_path):
     grammar = arithmetic()
     tasks = [
@@ -253,3 +264,4 @@ def test_learn_invents_on_a_grammar_and_the_run_loads(tmp_path):
             assert task.score(result.best.program) == 0
             assert result.best.log_prior == pytest.approx(run.train[task.name].best.log_prior)
     assert str(loaded) == str(run)
+    assert weights(grammar.fitted(run.train))["+"] > 0.1 > 1 / sum(weights(grammar).values())

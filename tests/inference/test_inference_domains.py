@@ -34,6 +34,13 @@ def test_the_number_game_believes_in_powers_of_two():
     assert [bar.get_height() for bar in bars] == pytest.approx(list(belief.values()))
 
 
+def test_no_set_is_likelier_than_the_ceiling():
+    data, likelihood = [2, 2, 2, 2, 4, 8], ecsynth.size_principle(0.6, 10)
+    sets = [set(c) for n in range(5) for c in itertools.combinations([2, 4, 8, 9], n)]
+    best = max(sum(likelihood(members, n) for n in data) for members in sets)
+    assert likelihood.ceiling(data) == pytest.approx(best)
+
+
 def test_an_ambiguous_pattern_sums_over_its_derivations():
     a = regex.one("a")
     assert regex.then(regex.many(a), regex.many(a)).probability("aaaa") == 3 / 16

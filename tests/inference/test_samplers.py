@@ -208,6 +208,13 @@ def test_the_result_depends_on_the_seed_and_the_steps_alone():
     assert roomy == cramped != run(seed=1)[0]
 
 
+def test_a_library_whose_situations_fill_the_memory_gives_the_same_chain():
+    task = Task("t", [(([3, 1],), 1), (([5, 4, 2],), 4)], likelihood=noisy(0.5, 3))
+    roomy, cramped = (infer("lists", task, steps=30_000, memory=m, keep=20) for m in (2**30, 2**24))
+    assert cramped.distinct > roomy.distinct
+    assert [(h, h.visits) for h in roomy.top(5)] == [(h, h.visits) for h in cramped.top(5)]
+
+
 def test_recursion_learns_the_triangular_numbers():
     task = Task("t", [((n,), n * (n + 1) // 2) for n in range(6)], likelihood=noisy())
     assert infer(recursive(), task, steps=300_000, temperatures=[1, 2, 4]).best(20) == 210

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import Primitive, Program
+from ecsynth.language.reduction import beta_reduce
 from ecsynth.language.syntax import is_name
 from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.model.frontier import Entry, Frontier
@@ -75,7 +76,8 @@ class Grammar:
                 return
             pieces = pieces_of(rule if isinstance(rule, str) else repr(rule), len(children))
             caller = sys._getframe(1)
-            names = visible(pieces, {**caller.f_globals, **caller.f_locals})
+            hidden = dict.fromkeys(self.arguments)
+            names = visible(pieces, {**caller.f_globals, **caller.f_locals, **hidden})
             name = self._unused(name or name_for(pieces, nonterminal))
             self._enter(Rule(nonterminal, name, pieces, children, None, names), weight)
 
@@ -122,7 +124,8 @@ class Grammar:
         kind, body = f"{self.start}_{name}", f"{self.start}_body"
         self._variable(kind, self.start, weight, _names([name])[0], _names(children))
         self._top, self._inputs = f"{self.start}_top", tuple(f"{a}_top" for a in self.arguments)
-        self._kinds |= {given: Kind(given) for given in self._inputs}
+        for argument, given in zip(self.arguments, self._inputs, strict=True):
+            self._kinds |= {given: Kind(given), argument: Kind(argument, self._type(given))}
         self._lambdas[body] = Lambda((kind, *self.arguments), self.start)
         top = Rule(self._top, self._unused("recursively"), (0,), (body, *self._inputs), depth=depth)
         self._enter(top, 1.0)
@@ -131,7 +134,7 @@ class Grammar:
         self, kind: str, nonterminal: str, weight: float, prefix: str, takes: tuple[str, ...]
     ) -> None:
         self._add(nonterminal, prefix, (kind,), weight, _itself, "{}")
-        self._kinds[kind], self._takes[kind] = Kind(prefix, Constructor(nonterminal)), takes
+        self._kinds[kind], self._takes[kind] = Kind(prefix, self._type(nonterminal)), takes
 
     def _add(
         self,
@@ -293,12 +296,13 @@ class Grammar:
 
     def _frontier(self, item: Any) -> Frontier:
         if isinstance(item, Program):
-            entries = [Entry(item, 0.0, 0.0)]
+            scores = {item: 0.0}
         elif isinstance(item, Frontier) or hasattr(item, "programs"):
             found = item.entries if isinstance(item, Frontier) else item.programs
-            entries = [Entry(each.program, 0.0, each.log_likelihood) for each in found]
+            scores = {each.program: each.log_likelihood for each in found}
         else:
             raise EcsynthError(f"weights are fitted to texts alone, or to programs, not {item!r}")
+        entries = [Entry(beta_reduce(p, inline=True), 0.0, score) for p, score in scores.items()]
         for entry in entries:
             if self.log_prior(entry.program) == -math.inf:
                 raise EcsynthError(f"the grammar does not derive {entry.program}")

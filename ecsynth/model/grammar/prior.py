@@ -27,7 +27,7 @@ from ecsynth.model.reweighting import Decision
 
 
 class Kind(NamedTuple):
-    """Of variables: what they are called, and the nonterminal whose values they hold, if any."""
+    """Of variables: what they are called, and the type whose values they hold, if any."""
 
     prefix: str
     source: Type | None = None
