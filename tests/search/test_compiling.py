@@ -27,7 +27,7 @@ def test_two_processes_compile_at_once_in_a_read_only_install(tmp_path):
     before = set(package.rglob("*"))
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     environment |= {"PYTHONPATH": str(package.parent), "HOME": str(tmp_path)}
-    environment |= {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    environment |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "TMPDIR": str(tmp_path)}
     options = {"env": environment, "cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
     processes = [subprocess.Popen([sys.executable, "-c", SCRIPT], **options) for _ in range(2)]
     outputs = [process.communicate()[0] for process in processes]
