@@ -29,7 +29,7 @@ from ecsynth.model.task import Task
 from ecsynth.search.kernel.entry import PROTOTYPE
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory
-from ecsynth.search.machine.tables import Tables
+from ecsynth.search.machine.tables import Tables, zeros
 
 BATCH_TICKS = 30_000
 ASK_TICKS: dict[int, int] = {
@@ -85,7 +85,7 @@ class Space:
         lengths |= {"states": 1, "answers": 2, "symbols": SYMBOLS, "memo": MEMO, "chains": chains}
         lengths |= {"nodes": nodes, "trees": seats, "seats": seats}
         lengths |= {"behaviours": behaviours, "values": behaviours * rows}
-        self.tables = {name: np.zeros(lengths[name], dtype) for name, dtype in TABLES.items()}
+        self.tables = {name: zeros(lengths[name], dtype) for name, dtype in TABLES.items()}
         self.tables["trees"]["first"] = range(0, nodes, settings.max_size)
         self.tables["seats"][:] = range(seats)
         self._header = np.array([(t.ctypes.data, len(t)) for t in self.tables.values()], np.int64)

@@ -25,6 +25,15 @@ FIXED = {"states": 1, "cells": 1 << 20, "hits": 1 << 20, "index": 1 << 14, "old_
 MAX_MEMO = 1 << 21
 
 
+def zeros(length: int, dtype: np.dtype[Any]) -> Any:
+    """A table whose pages cost nothing until they are used, and go back to the system with it.
+
+    Below 32 MB, malloc may hand out its own heap, which it has to clear and often cannot return.
+    """
+    padded = (33 << 20) // dtype.itemsize if length * dtype.itemsize > 1 << 20 else 0
+    return np.zeros(max(length, padded), dtype)[:length]
+
+
 class State(ctypes.Structure):
     _fields_ = tuple((name, ctypes.c_int64) for name in STATE.names or ())
 
@@ -41,10 +50,10 @@ class Tables:
             for name, share in SHARES.items()
         }
         for name, limit in self._limits.items():
-            self._install(name, np.zeros(limit + SLACK // TABLES[name].itemsize, TABLES[name]))
+            self._install(name, zeros(limit + SLACK // TABLES[name].itemsize, TABLES[name]))
         memo = min(MAX_MEMO, 1 << (budget // 256).bit_length())
         for name, length in {**FIXED, "memo": memo}.items():
-            self._install(name, np.zeros(length, TABLES[name]))
+            self._install(name, zeros(length, TABLES[name]))
         self._python = PROTOTYPE(python)
         self.command = PROTOTYPE(kernel().command.address)
         self.evaluate = PROTOTYPE(kernel().evaluate.address)
@@ -74,7 +83,7 @@ class Tables:
         """Double the index if it is more than half full."""
         if 2 * self.state.indexed > len(self.index):
             self._install("old_index", self.index)
-            self._install("index", np.zeros(2 * len(self.index), TABLES["index"]))
+            self._install("index", zeros(2 * len(self.index), TABLES["index"]))
             self.command(self.address, Command.REINDEX, 0, 0)
             self._install("old_index", self.old_index[:0].copy())
 
