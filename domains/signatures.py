@@ -20,16 +20,6 @@ def _declare(
     return Domain(name, primitives=primitives, continuation=continuation)
 
 
-text = _declare(
-    "text",
-    "map fold unfold range index length if empty cons car cdr empty? + - 0 1",
-    {
-        "char-eq?": "char -> char -> bool",
-        "'.' ',' '-' SPACE LPAREN RPAREN": "char",
-        "STRING": "list(char)",
-    },
-)
-
 origami = _declare(
     "origami",
     "if empty cons car cdr empty? + - gt? eq? 0 1",

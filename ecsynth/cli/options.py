@@ -41,7 +41,7 @@ json_option = click.option(
 tasks_option = click.option(
     "--tasks",
     metavar="PATH",
-    help="A JSON, JSON Lines or CSV file of tasks, or a folder of them. Default: the domain's own.",
+    help="A JSON, JSON Lines, CSV or SyGuS file of tasks, or a folder. Default: the domain's own.",
 )
 library_option = click.option(
     "--library",

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,9 +18,18 @@ from ecsynth.cli import options
 from ecsynth.cli.output import diverted, print_json, print_text, table
 from ecsynth.errors import EcsynthError
 
+if TYPE_CHECKING:
+    from ecsynth.files.sheets import Sheet
+
 START_UP = 0.5
 """Seconds of `--time` that pass before and after the API's own clock runs. It is not measured,
 because a run is resumed only by the very same budget, and extended by any other."""
+
+FILL_FRONTIER, SHOWN_DOUBTS = 30, 20
+SYGUS_NOTE = "The programs are in this domain's primitives, not in the SyGuS file's grammar."
+
+Addition = tuple[str, dict[str, Any]]
+"""More output: as text, and as keys of the JSON object."""
 
 
 @click.command()
@@ -60,11 +69,71 @@ def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> N
 @options.domain_argument
 @options.tasks_option
 @options.library_option
+@click.option(
+    "--fill",
+    type=click.Path(path_type=Path),
+    metavar="OUT.csv",
+    help="Write the table of --tasks there, with the empty cells of its last column filled in.",
+)
+@click.option("--show", is_flag=True, help="Also show each task, and what its best program does.")
 @options.time_option("10s")
 @options.search_options
-def solve(domain: str, **given: Any) -> None:
+def solve(domain: str, tasks: str | None, fill: Path | None, show: bool, **given: Any) -> None:
     """Search for programs with a fixed library."""
-    _search(ecsynth.solve, domain, **given)
+    if fill is not None and tasks is None:
+        raise EcsynthError("--fill needs a table: give one with --tasks")
+    if fill is None and not show:
+        _search(ecsynth.solve, domain, tasks=tasks, **given)
+        return
+    from ecsynth.files.sheets import Sheet
+
+    with diverted():
+        loaded = ecsynth.load_domain(domain)
+        sheet = Sheet(Path(tasks), fill, loaded) if tasks and fill else None
+        own = (
+            [sheet.task] if sheet else ecsynth.read_tasks(tasks, loaded) if tasks else loaded.tasks
+        )
+        prepared = loaded.prepare(own)
+
+    def search(_: str, **options: Any) -> ecsynth.Results:
+        if sheet:
+            options.setdefault("frontier", FILL_FRONTIER)
+        return ecsynth.solve(loaded, prepared, **options)
+
+    def more(results: ecsynth.Results) -> Addition:
+        parts = [_shown(loaded, prepared, results)] if show else []
+        parts += [_filled(sheet, results[0])] if sheet else []
+        return "\n\n".join(text for text, _ in parts), {
+            k: v for _, d in parts for k, v in d.items()
+        }
+
+    _search(search, domain, more=more, sources=[tasks], **given)
+
+
+def _shown(domain: ecsynth.Domain, tasks: list[ecsynth.Task], results: ecsynth.Results) -> Addition:
+    rows = []
+    for task, result in zip(tasks, results, strict=True):
+        best = result.best or result.closest
+        got = domain.show(task, best.program) if best else ""
+        rows.append({"task": task.name, "wanted": domain.show(task), "got": got})
+    return table(["task", "wanted", "got"], map(list, map(dict.values, rows))), {"shown": rows}
+
+
+def _filled(sheet: Sheet, result: ecsynth.TaskResult) -> Addition:
+    if not result.solved:
+        return f"{sheet.out} is not written, as no program fits all the examples", {"fill": None}
+    with _writing(sheet.out):
+        count, doubts = sheet.fill(result.programs)
+    lines = [f"Wrote {sheet.out}, with {count} row(s) filled in", *map(str, doubts[:SHOWN_DOUBTS])]
+    if len(doubts) > SHOWN_DOUBTS:
+        lines.append(f"and {len(doubts) - SHOWN_DOUBTS} more such rows, which --json lists")
+    data = {
+        "out": str(sheet.out),
+        "filled": count,
+        "no_value": [doubt._asdict() for doubt in doubts if not doubt.values],
+        "disagree": [doubt._asdict() for doubt in doubts if doubt.values],
+    }
+    return "\n".join(lines), {"fill": data}
 
 
 def _search(
@@ -73,6 +142,8 @@ def _search(
     time: float | None,
     python: str | None,
     as_json: bool,
+    more: Callable[[Any], Addition] = lambda _: ("", {}),
+    sources: Iterable[str | None] = (),
     **given: Any,
 ) -> None:
     """Run a search, and show what it found even if it was cut short."""
@@ -90,15 +161,24 @@ def _search(
     groups = {"Tasks": found} if isinstance(found, ecsynth.Results) else _groups(found)
     # A fault that came before any solution leaves nothing to show but its message.
     if not isinstance(stop, EcsynthError) or any(results.solved for results in groups.values()):
+        with diverted():
+            text, data = more(found)
         if as_json:
-            print_json(found.to_json())
+            print_json(found.to_json() | data)
         else:
-            print_text(_text(groups, found.library))
+            print_text("\n\n".join(filter(None, [_text(groups, found.library), text])))
+        if any(map(_has_sygus, [*sources, given.get("tasks"), given.get("test")])):
+            click.echo(SYGUS_NOTE, err=as_json)
     if python is not None:
         solved = [task for results in groups.values() for task in results if task.solved]
         _export(solved, domain, Path(python))
     if stop is not None:
         raise stop
+
+
+def _has_sygus(tasks: str | None) -> bool:
+    files = [Path(tasks), *Path(tasks).glob("*")] if tasks else []
+    return any(file.suffix.lower() == ".sl" for file in files)
 
 
 def _groups(run: ecsynth.Run) -> dict[str, ecsynth.Results]:

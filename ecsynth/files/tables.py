@@ -28,11 +28,17 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Rows of one width, with the text of their cells untouched."""
+    """Rows of one width, with the text of their cells untouched.
+
+    `output` is the last column's position in the file, and `spaced` says whether a space follows
+    each delimiter.
+    """
 
     columns: list[str]
     rows: list[Row]
     delimiter: str
+    spaced: bool
+    output: int
 
 
 def read_table(text: str) -> Table:
@@ -61,7 +67,7 @@ def read_table(text: str) -> Table:
         for i, name in enumerate(first.cells)
         if any(row.cells[i].strip() for row in rows)
     }
-    if all(_value(name, delimiter) is not None for name in names.values()):
+    if all(cell_value(name, delimiter) is not None for name in names.values()):
         names = {i: str(i + 1) for i in names}
     else:
         rows = [row for row in rows if row.cells != first.cells]
@@ -71,7 +77,7 @@ def read_table(text: str) -> Table:
         if not name:
             raise EcsynthError(f"line {first.line}: column {i + 1} needs a name in this header row")
     rows = [Row(line, [cells[i] for i in names]) for line, cells in rows]
-    return Table(list(names.values()), rows, delimiter)
+    return Table(list(names.values()), rows, delimiter, spaced, max(names))
 
 
 def table_examples(text: str, domain: Domain) -> list[tuple[list[Any], Any]]:
@@ -107,7 +113,7 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _value(cell: str, delimiter: str) -> Any:
+def cell_value(cell: str, delimiter: str) -> Any:
     """The number, truth value, list or object that a cell spells as JSON does. `007` is none."""
     cell = cell.strip().replace("\N{MINUS SIGN}", "-")
     if cell.lower() in ("true", "false"):
@@ -126,9 +132,11 @@ def _column(table: Table, position: int, domain: Domain) -> list[Any]:
     name, cells = table.columns[position], [row.cells[position] for row in table.rows]
     if TEXT_COLUMN.search(name):
         return cells
-    values = [_value(cell, table.delimiter) for cell in cells]
+    values = [cell_value(cell, table.delimiter) for cell in cells]
     others = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
     kinds = _kinds(domain)
+    if "STRING" in domain.primitives and {int, float, type(None)} & set(map(type, values)):
+        return cells  # a domain that edits text reads numbers from it, and loses no digit
 
     def refusal(cell: str, cause: str) -> EcsynthError:
         line = next(row.line for row in table.rows if row.cells[position].strip() == cell)

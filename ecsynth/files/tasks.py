@@ -10,6 +10,7 @@ from typing import Any
 
 from ecsynth.errors import EcsynthError
 from ecsynth.files.reading import PathLike, parse_json, read_json, read_text
+from ecsynth.files.sygus import sygus_task
 from ecsynth.files.tables import table_examples
 from ecsynth.model.domain import Domain
 from ecsynth.model.serial import located
@@ -59,12 +60,17 @@ def _table(path: Path, domain: Domain) -> list[Task]:
     return [Task(path.stem, table_examples(read_text(path), domain))]
 
 
+def _sygus(path: Path, domain: Domain) -> list[Task]:
+    return [sygus_task(path.stem, read_text(path))]
+
+
 FORMATS: dict[str, Callable[[Path, Domain], list[Task]]] = {
     ".json": _json,
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,
     ".csv": _table,
     ".tsv": _table,
+    ".sl": _sygus,
 }
 
 

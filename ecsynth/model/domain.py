@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import reprlib
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.annotations import constant, primitive
-from ecsynth.language.program import Function, Primitive, Program
+from ecsynth.language.evaluation import Undefined, evaluate
+from ecsynth.language.program import Function, Literal, Primitive, Program
 from ecsynth.language.syntax import parse_program, parse_type
 from ecsynth.language.types import Type, is_arrow, parts, split, variables
 from ecsynth.model.grammar.grammar import Grammar
 from ecsynth.model.knowledge import Inverse, Rule
 from ecsynth.model.library import Library
+from ecsynth.model.literals import suggested, supplier
 from ecsynth.model.preparation import prepare
-from ecsynth.model.task import Task
+from ecsynth.model.task import Example, Task
 
 Tasks = Sequence[Task] | Callable[[], Sequence[Task]]
 
@@ -25,10 +28,13 @@ class Domain:
 
     primitives: annotated functions, or what `primitive` and `constant` return.
     constants: values by name.
+    literals: for `str`, `list(char)` or `int`, the function that gives the constants which a task
+        suggests, likeliest first. The production STRING or INT stands for them.
     grammar: in place of both, a Grammar. All tasks then have its type.
     tasks, test: the domain's own suite, or functions that make it.
     likelihood: that of each example, for the tasks that have none of their own.
     readers: for a type's name, the function that makes a value of it from JSON data.
+    show: gives examples as a line of text. An output is None where a program has no value.
     probes: for a type, further inputs on which to compare programs.
     continuation: the type, if any, whose values are the rest of a sequence of actions.
     laws, rules: inverses that testing would not find, and further ways to reduce a goal.
@@ -40,11 +46,13 @@ class Domain:
         *,
         primitives: Iterable[Callable[..., Any] | Primitive] = (),
         constants: Mapping[str, Any] | None = None,
+        literals: Mapping[str, Callable[[Task], Iterable[str | int]]] | None = None,
         grammar: Grammar | None = None,
         tasks: Tasks = (),
         test: Tasks = (),
         likelihood: Callable[[Any, Any], float] | None = None,
         readers: Mapping[str, Callable[[Any], Any]] | None = None,
+        show: Callable[[Sequence[Example]], str] | None = None,
         probes: Mapping[str, Sequence[Any]] | None = None,
         continuation: str | None = None,
         laws: Iterable[Inverse] = (),
@@ -53,6 +61,8 @@ class Domain:
         self.name = name
         self.primitives: dict[str, Primitive] = {}
         defined = [p if isinstance(p, Primitive) else primitive(p) for p in primitives]
+        self._literals = {parse_type(t): find for t, find in (literals or {}).items()}
+        defined += map(supplier, self._literals)
         for p in defined + [constant(*item) for item in (constants or {}).items()]:
             if self.primitives.setdefault(p.name, p) is not p:
                 raise EcsynthError(f"domain {name!r} has two primitives called {p.name!r}")
@@ -63,6 +73,7 @@ class Domain:
             self.primitives = {p.name: p for p in self.grammar.weights if isinstance(p, Primitive)}
         self.likelihood = likelihood
         self.readers = dict(readers or {})
+        self._show = show or _first_example
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
         self.laws, self.rules = list(laws), list(rules)
@@ -108,6 +119,16 @@ class Domain:
     def parse(self, text: str) -> Program:
         return parse_program(text, self.primitives)
 
+    def literals(self, task: Task) -> tuple[Literal, ...]:
+        """The literals that a prepared task suggests."""
+        return tuple(x for t, find in self._literals.items() for x in suggested(task, t, find))
+
+    def show(self, task: Task, program: Program | None = None) -> str:
+        """A prepared task's examples in a line of text, or what a program makes of their inputs."""
+        if program is None:
+            return self._show(task.examples)
+        return self._show([Example(i, _output(program, i)) for i, _ in task.examples])
+
     def prepare(self, tasks: Iterable[Task]) -> list[Task]:
         """The tasks, each with a type and with values of that type, as the search needs them.
 
@@ -130,6 +151,8 @@ class Domain:
             log_likelihood=task.log_likelihood,
             likelihood=self.likelihood if inherits else task.likelihood,
             solved_at=task.solved_at or None if inherits else task.solved_at,
+            constants=task.constants,
+            queries=task.queries,
         )
 
     def _made(self, tasks: Tasks) -> list[Task]:
@@ -142,3 +165,16 @@ class Domain:
                 f"domain {self.name!r} could not make its tasks: "
                 f"{error if isinstance(error, EcsynthError) else cause}"
             ) from None
+
+
+def _first_example(examples: Sequence[Example]) -> str:
+    return "".join(
+        f"{' '.join(map(reprlib.repr, i))} -> {reprlib.repr(o)}" for i, o in examples[:1]
+    )
+
+
+def _output(program: Program, inputs: Sequence[Any]) -> Any:
+    try:
+        return evaluate(program, *inputs)
+    except Undefined:
+        return None

@@ -56,12 +56,15 @@ def prepare(domain: Domain, tasks: Iterable[Task]) -> list[Task]:
         if task.examples and not (isinstance(task, PreparedTask) and task.domain == domain.name):
             with located(f"task {task.name!r}"):
                 request, examples = typist.prepare(task)
+                queries = [typist.query(inputs, request) for inputs in task.queries]
             task = PreparedTask(
                 task.name,
                 examples,
                 type=request,
                 likelihood=task.likelihood,
                 solved_at=task.solved_at,
+                constants=task.constants,
+                queries=queries,
             )
             vars(task)["domain"] = domain.name
         prepared[task.name] = task
@@ -96,6 +99,11 @@ class _Typist:
             read_as = arrow(*split(request)[0], UNKNOWN)
         converted = zip(*self._converted(read_as, columns), strict=True)
         return request, [Example(row[:-1], row[-1]) for row in converted]
+
+    def query(self, inputs: Sequence[Any], request: Type) -> list[Any]:
+        if len(inputs) != len(parameters := split(request)[0]):
+            raise EcsynthError(f"a query has {len(inputs)} input(s); the type is {request}")
+        return list(map(self.converter.convert, inputs, parameters))
 
     def _converted(self, request: Type, columns: Columns) -> list[list[Any]]:
         parameters, result = split(request)

@@ -28,7 +28,9 @@ class Task:
     The function is given the program's value, which is a Python callable when `type` is a
     function. Examples must all be met, unless `likelihood(got, expected)` gives the log-likelihood
     of each. The task is solved by a program whose log-likelihood reaches `solved_at`: by default 0,
-    or what a `Likelihood`, such as `noisy`, finds plausible for the examples.
+    or what a `Likelihood`, such as `noisy`, finds plausible for the examples. `constants` are
+    texts and integers that a solution may need, for a domain that has literals. `queries` are
+    inputs whose outputs will be wanted: the search tells apart programs that differ on them.
     """
 
     name: str
@@ -37,6 +39,8 @@ class Task:
     log_likelihood: Callable[[Any], float] | None
     likelihood: Callable[[Any, Any], float] | None
     solved_at: float
+    constants: tuple[str | int, ...]
+    queries: tuple[tuple[Any, ...], ...]
 
     def __init__(
         self,
@@ -47,6 +51,8 @@ class Task:
         log_likelihood: Callable[[Any], float] | None = None,
         likelihood: Callable[[Any, Any], float] | None = None,
         solved_at: float | None = None,
+        constants: Iterable[str | int] = (),
+        queries: Iterable[Sequence[Any]] = (),
     ) -> None:
         try:
             rows = tuple(_example(i, example) for i, example in enumerate(examples, 1))
@@ -70,6 +76,8 @@ class Task:
             log_likelihood=log_likelihood,
             likelihood=likelihood,
             solved_at=solved_at or 0.0,
+            constants=tuple(constants),
+            queries=tuple(map(tuple, queries)),
         )
 
     @property

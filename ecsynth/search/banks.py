@@ -11,6 +11,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from ecsynth.language.program import Literal
 from ecsynth.language.types import Constructor, Type, is_arrow, split
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
@@ -55,7 +56,8 @@ class Probes(NamedTuple):
 
 
 class Banks:
-    """`anchors` gives the probe rows of some scopes. Other variables take sample values."""
+    """`anchors` gives the probe rows of some scopes. Other variables take sample values.
+    `literals` are further leaves, the likeliest first."""
 
     def __init__(
         self,
@@ -66,6 +68,7 @@ class Banks:
         seed: int,
         constants: Constants | None = None,
         derived: Callable[[Type], list[Operation]] | None = None,
+        literals: Sequence[Literal] = (),
     ) -> None:
         self.machine = machine
         self.operations = operations
@@ -73,6 +76,7 @@ class Banks:
         self._inputs = inputs
         self._random = random.Random(seed)
         self._constants, self._derived = constants, derived
+        self._literals = literals
         self._numbers: dict[tuple[Scope, Type], int] = {}
         self._probes = functools.cache(self._make_probes)
         self._least = functools.cache(self._find_least)
@@ -80,21 +84,29 @@ class Banks:
 
     def anchored(self, scope: Scope, rows: Sequence[Row]) -> Banks:
         """New banks that tell terms apart on exactly these rows."""
+        return self.with_literals(self._literals, {scope: rows})
+
+    def with_literals(
+        self, literals: Sequence[Literal], anchors: Mapping[Scope, Sequence[Row]]
+    ) -> Banks:
         seed = self._random.getrandbits(32)
         return Banks(
             self.machine,
             self.operations,
             self._inputs,
-            {scope: rows},
+            anchors,
             seed,
             self._constants,
             self._derived,
+            literals,
         )
 
     def plain(self) -> Banks:
         """New banks, on the same probes, that keep to the order of the prior."""
         seed = self._random.getrandbits(32)
-        return PlainBanks(self.machine, self.operations, self._inputs, self.anchors, seed)
+        return PlainBanks(
+            self.machine, self.operations, self._inputs, self.anchors, seed, literals=self._literals
+        )
 
     def of(self, scope: Scope, t: Type) -> int:
         """The number of a bank; for a function type, that of its bodies. It is empty and costs
@@ -115,7 +127,7 @@ class Banks:
     def _find_least(self, t: Type) -> int:
         """A level below which no bank of a type has terms, whatever its scope."""
         options = [o for scope in ((), (t,)) for o in self.operations.at(t, scope)]
-        return min(level(o.delay) for o in options)
+        return min(level(o.delay) for o in options + self._literal_leaves((), t))
 
     def _open(self, number: int, scope: Scope, t: Type) -> None:
         tables, probes = self.machine.tables, self._probes(scope)
@@ -158,7 +170,12 @@ class Banks:
         return o.delay + LAMBDA_NATS * o.functions + NESTING_NATS * nesting, 0
 
     def _operations(self, scope: Scope, t: Type) -> list[Operation]:
-        return self.operations.at(t, scope) + (self._derived(t) if self._derived else [])
+        derived = self._derived(t) if self._derived else []
+        return self.operations.at(t, scope) + derived + self._literal_leaves(scope, t)
+
+    def _literal_leaves(self, scope: Scope, t: Type) -> list[Operation]:
+        own = (self.operations.literal(x, scope) for x in self._literals if x.type == t)
+        return [o._replace(delay=o.delay + math.log(i)) for i, o in enumerate(own, 1) if o]
 
     def _anchor(self, scope: Scope) -> Scope:
         """The longest outer part of a scope that has rows of its own."""
@@ -220,7 +237,7 @@ class Constants(Banks):
 
     def leaves(self, t: Type) -> list[Production]:
         if t not in self._leaves:
-            self._leaves[t] = self._find(t)
+            self._leaves[t] = [] if t in self.operations.supplied else self._find(t)
         return self._leaves[t]
 
     def _find(self, t: Type) -> list[Production]:

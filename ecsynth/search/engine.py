@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ecsynth.language.program import Literal
 from ecsynth.language.values import size
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
@@ -79,6 +80,7 @@ class Search:
         self._budget = max(memory - INTERPRETER_BYTES, MIN_BYTES)
         self._random = random.Random(seed)
         self._rules = rules_of(domain, off)
+        self._literals = {task.name: domain.literals(task) for task in tasks}
         self._inputs = Inputs(domain, tasks, seed)
         self._lawbook = Lawbook(Operations(model), Bench(self._inputs), domain.laws)
         frontiers = {frontier.name: frontier for frontier in known}
@@ -153,13 +155,28 @@ class Search:
             constants,
             self._lawbook.derived if self._rules and T("DERIVED", 1) else None,
         )
-        workshop = Workshop(banks, self._lawbook, self._rules)
+        workshops = self._workshops(banks, pursuits)
         self._queues = {False: [], True: []}
         for number, pursuit in enumerate(self._pursuits):
             if pursuit.open:
-                pursuit.start(workshop)
+                pursuit.start(workshops[self._literals[pursuit.task.name]])
                 self._enqueue(number)
         self._generation += 1
+
+    def _workshops(
+        self, banks: Banks, pursuits: list[Pursuit]
+    ) -> dict[tuple[Literal, ...], Workshop]:
+        """One for each set of literals."""
+        groups: dict[tuple[Literal, ...], list[Pursuit]] = defaultdict(list)
+        for pursuit in pursuits:
+            groups[self._literals[pursuit.task.name]].append(pursuit)
+        workshops: dict[tuple[Literal, ...], Workshop] = {}
+        workshops[()] = Workshop(banks, self._lawbook, self._rules)
+        for literals in filter(None, groups):
+            own = banks.with_literals(literals, self._anchors(groups[literals]))
+            common = banks if len(groups) > 1 else None
+            workshops[literals] = Workshop(own, self._lawbook, self._rules, common)
+        return workshops
 
     def _anchors(self, pursuits: list[Pursuit]) -> dict[Scope, list[Row]]:
         """For each list of input types, some of the tasks' own inputs, from small to large."""

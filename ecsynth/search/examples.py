@@ -50,7 +50,8 @@ class ExamplePursuit(Pursuit):
         return [(tuple(map(intern, inputs[::-1])), intern(output)) for inputs, output in examples]
 
     def rows(self, machine: Machine) -> list[Row]:
-        return [row for row, _ in self._cases(machine)]
+        queries = [tuple(map(machine.values.intern, inputs[::-1])) for inputs in self.task.queries]
+        return [row for row, _ in self._cases(machine)] + queries
 
     def start(self, workshop: Workshop) -> None:
         super().start(workshop)

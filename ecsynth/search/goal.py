@@ -96,6 +96,7 @@ class Goal:
         self.solutions: list[Solution] = []
         self.listeners: list[Callable[[Solution], bool]] = []
         self._offered: set[Program] = set()
+        self._passing_on = False
         tree.goals[specification] = self
         self.machine.charge(GOAL_TICKS, GOAL_BYTES + ROW_BYTES * len(specification.rows))
         self.later(lambda: self.workshop.start(self), 1.0)
@@ -150,13 +151,16 @@ class Goal:
 
     def offer(self, program: Program, nats: float) -> bool:
         """Propose a solution. False if it is wrong, here or for the goals that this one serves."""
-        if nats > self.allowance or program in self._offered:
+        if nats > self.allowance or program in self._offered or self._passing_on:
             return True
         self._offered.add(program)
         if UNDEFINED in self.machine.run(self.matching(program), self.exact):
             return False
         solution = Solution(nats, program)
-        if True not in [listener(solution) for listener in self.listeners]:
+        self._passing_on = True  # what comes back round a cycle of goals holds this solution
+        verdicts = [listener(solution) for listener in self.listeners]
+        self._passing_on = False
+        if True not in verdicts:
             return False
         bisect.insort(self.solutions, solution, key=lambda s: s.nats)
         del self.solutions[KEPT:]

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ecsynth.language.inference import infer_type
-from ecsynth.language.program import Index, Invention, Primitive, Program, leaves
+from ecsynth.language.program import Index, Invention, Literal, Primitive, Program, leaves
 from ecsynth.language.reduction import eta_long
 from ecsynth.language.types import (
     INT,
@@ -29,6 +29,7 @@ from ecsynth.language.types import (
     substitute,
     variables,
 )
+from ecsynth.model.literals import LITERAL_TYPES, production, supplier
 from ecsynth.model.protocol import Model
 from ecsynth.search.kernel.layout import MAX_ARITY
 from ecsynth.search.sketch import applied, function_hole
@@ -47,7 +48,7 @@ OPEN_TYPE_NATS = 0.02
 """Where the result leaves an argument's type open, more productions may compete for that argument
 than at its ground type, so such operations lose ties."""
 
-MAX_INSTANCES = 64
+MAX_INSTANCES, MAX_LITERAL_DELAY = 64, 3.0
 
 
 class Operation(NamedTuple):
@@ -86,7 +87,10 @@ class Operations:
         self.model = model
         self._delays = delays or {}
         hole, context = Context().fresh()
-        self.heads = [c.head for c in model.choices(hole, (), context) if _runnable(c.head)]
+        heads = [c.head for c in model.choices(hole, (), context)]
+        self.heads = list(filter(_runnable, heads))
+        self.supplied = {t for t in LITERAL_TYPES if supplier(t) in heads}
+        """The types whose constants are literals that a task supplies."""
         mentioned = [part for head in self.heads for part in parts(infer_type(head))]
         self._named = _ground(mentioned)
         self._generic = [
@@ -97,6 +101,7 @@ class Operations:
         self._menus: dict[tuple[Type, Scope, frozenset[Type]], list[Operation]] = {}
         self._abstract = {t for t in self._named if not model.choices(t, (), Context())}
         """Types that only variables give. Having one in scope may change what else competes."""
+        self._choices = functools.cache(lambda t, scope: model.choices(t, scope, Context()))
         self.at = functools.cache(self._at)
 
     def _at(self, result: Type, scope: Scope) -> list[Operation]:
@@ -111,8 +116,18 @@ class Operations:
             for o in self._menus[key]
         ]
 
+    def literal(self, literal: Literal, scope: Scope) -> Operation | None:
+        """A literal as an operation, if the model has a production that stands for it. Its delay
+        is that of the production, as the task has already suggested its content."""
+        stand_in, content = production(literal)
+        for head, nats, _, _ in self._choices(literal.type, scope):
+            if head == stand_in:
+                delay = min(nats, MAX_LITERAL_DELAY)
+                return Operation(literal, (), literal.type, nats + content, delay)
+        return None
+
     def _menu(self, result: Type, scope: Scope, reach: list[Type]) -> Iterator[Operation]:
-        choices = self.model.choices(result, scope, Context())
+        choices = self._choices(result, scope)
         options = _ground([*reach, *(i for t in self._generic for i in _instances(t, reach))])
         for head, nats, arguments, context in choices:
             if not _runnable(head):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ecsynth.language.program import Abstraction, Index, Program, apply, spine
 from ecsynth.language.types import Context, Type, TypeMismatch, split
 from ecsynth.model.inputs import ground
+from ecsynth.model.literals import production
 from ecsynth.model.protocol import Model
 from ecsynth.search.operations import Scope
 from ecsynth.search.sketch import Hole
@@ -37,10 +38,11 @@ def parts(model: Model, sketch: Program, t: Type, scope: Scope) -> list[Part]:
         head, arguments = spine(term)
         nats = 0.0
         if not isinstance(head, Hole):
+            head, content = production(head)
             choice = next((c for c in model.choices(t, scope, context) if c.head == head), None)
             if choice is None or len(choice.arguments) != len(arguments):
                 raise TypeMismatch(f"{term} does not have type {t}")
-            nats, context = choice.nats, choice.context
+            nats, context = choice.nats + content, choice.context
             for i, (argument, wanted) in enumerate(zip(arguments, choice.arguments, strict=True)):
                 context = visit(argument, wanted, scope, (*path, i), context)
                 nats += found[-1].nats

@@ -27,6 +27,7 @@ OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = T("OWN_TICKS", 500_000), T("OWN", 0
 """The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
 banks of its own, which tell apart whatever its rows do."""
 
+COMMON_SHARE = 0.5
 
 Rule = Callable[[Goal], None]
 
@@ -41,7 +42,12 @@ SNAP = Primitive("snap", arrow(*[Constructor("object")] * 3), Function(_snap))
 
 
 class Workshop:
-    def __init__(self, banks: Banks, lawbook: Lawbook, rules: Sequence[Rule]) -> None:
+    """Tasks with literals have banks that hold these, and still look in the `common` ones."""
+
+    def __init__(
+        self, banks: Banks, lawbook: Lawbook, rules: Sequence[Rule], common: Banks | None = None
+    ) -> None:
+        self._common = common
         self.banks, self.machine, self.operations = banks, banks.machine, banks.operations
         self.values, self.bench = self.machine.values, lawbook.bench
         self.plain_banks = banks.plain()
@@ -53,6 +59,8 @@ class Workshop:
 
     def start(self, goal: Goal) -> None:
         goal.look_in(self.banks, 1.0)
+        if self._common:
+            goal.look_in(self._common, COMMON_SHARE)
         goal.later(lambda: self._apply_rules(goal), 1.0, RULE_TICKS)
         if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)

@@ -21,7 +21,7 @@ from searching import (
     word,
 )
 
-from ecsynth import Domain, EcsynthError, Inverse, Reduction, check_domain
+from ecsynth import Domain, EcsynthError, Inverse, Reduction, check_domain, load_domain
 from ecsynth.language.program import Primitive
 from ecsynth.search.rules import RULES
 
@@ -47,6 +47,12 @@ def single(n: int) -> frozenset[int]:
 CASES = {
     "construct": ("", LISTS, lambda xs: [xs[1], len(xs), xs[0] + 1, sum(xs), *xs], [numbers]),
     "concatenate": ("", TEXT, lambda a, b: f"{b.upper()}-{a[::-1]}-{b[1:]}{a}", [word, word]),
+    "pieces": (
+        "",
+        Domain("literal", primitives=[glue, shout, backwards], literals={"str": lambda _: ()}),
+        lambda a, b: f"<{b.upper()} or {a[::-1]}, {b}{a}>",
+        [word, word],
+    ),
     "cover": (
         "",
         lists_with("+ * 1", union, single),
@@ -60,6 +66,12 @@ CASES = {
     "predicate": ("", FILTERS, lambda xs: [x * x for x in xs if x * x % 3 == 1], [numbers]),
     "branches": ("", LISTS, lambda xs: [x for x in xs if x % 2 == 0], [numbers]),
     "step": ("", LISTS, lambda a, b, c, xs: sum(x * x for x in xs), [*[number] * 3, numbers]),
+    "restart": (
+        "",
+        load_domain("text"),
+        lambda x: list(x[: x.index(" ")]),
+        [lambda source: list(f"{word(source)} {word(source)} {word(source)}")],
+    ),
     "unwind": ("construct", LISTS, lambda xs: [y for x in xs for y in (x, x, x, x)], [numbers]),
     "conditional": (
         "",
