@@ -259,6 +259,7 @@ domain = Domain(
     ],
     constants={"0": 0, "1": 1, "-1": -1},
     literals={"str": string_hints.texts, "int": string_hints.numbers},
+    probes={"str": ["7", "42", "-3", "2024", "015", "100", "9", "Ab 1"]},
     rules=[string_hints.substitutions],
     tasks=string_tasks.train,
     test=string_tasks.test,

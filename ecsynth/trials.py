@@ -56,7 +56,7 @@ class Trial(NamedTuple):
 
 class Trials:
     def __init__(self, domain: Domain, tasks: Sequence[Task]) -> None:
-        self.inputs = Inputs(domain, tasks)
+        self.inputs, self.probes = Inputs(domain, tasks), domain.probes
         self.values = cache(self._draw)
         self.converter = Converter(domain.classes)
         self.instances = list(dict.fromkeys([INT, *domain.types, list_of(INT)]))
@@ -110,7 +110,8 @@ class Trials:
 
     def _draw(self, t: Type) -> list[Any]:
         """Some come from primitives, and one that returns junk must not get another blamed."""
-        return [value for value in self.inputs.draw(t, TRIALS) if self.converter.conforms(value, t)]
+        drawn = [*self.probes.get(t, [])[:TRIALS], *self.inputs.draw(t, TRIALS)]
+        return [value for value in drawn if self.converter.conforms(value, t)]
 
     def _groundings(self, t: Type) -> Iterator[Type]:
         for instance in self.instances if variables(t) else [INT]:

@@ -137,7 +137,7 @@ def test_a_task_and_a_solution_are_shown_as_text():
 
 
 @pytest.mark.shared
-def test_text_has_dreamcoders_primitives_and_prior(shared):
+def test_text_has_dreamcoders_primitives(shared):
     snapshot = json.loads(min(shared.glob("data/compression/snapshots/text*00*")).read_text())
     assert set(TEXT.primitives) == {p["expression"] for p in snapshot["DSL"]["productions"]}
 

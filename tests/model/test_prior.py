@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from ecsynth import EcsynthError
 from ecsynth.domains.lists import domain
+from ecsynth.files.domains import installed_domains, load_domain
 from ecsynth.language.inference import infer_type
 from ecsynth.language.program import Index, Literal, Primitive, leaves
 from ecsynth.language.syntax import parse_program, parse_type
@@ -121,7 +122,8 @@ def test_types_and_priors_match_the_oracle(shared, prior):
         data = oracle["library"]
         numerals = [p["expression"] for p in data["productions"] if p["expression"].isdigit()]
         known = signatures | {n: Primitive(n, INT) for n in numerals}
-        known = domain.primitives if oracle["domain"] == "lists" else known
+        if oracle["domain"] in installed_domains():
+            known = load_domain(oracle["domain"]).primitives
         weights = {
             parse_program(p["expression"], known): p["logProbability"] for p in data["productions"]
         }

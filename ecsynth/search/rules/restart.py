@@ -10,13 +10,14 @@ import functools
 import itertools
 
 from ecsynth.language.types import BOOL, list_of
+from ecsynth.search.banks import level
 from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.rules.traversals import Call, calls
 from ecsynth.search.sketch import Hole, fill
 
-SHARE, TESTS, TEST_TICKS = 1.0, 5, 50_000
+SHARE, TESTS, TEST_NATS, TEST_TICKS = 1.0, 5, 9.0, 300_000
 MAX_ELEMENTS, MAX_SEPARATORS = 64, 0.15
 """A test may hold for that part of the elements."""
 
@@ -51,6 +52,7 @@ def _separating(call: Call, elements: list[int], bank: int) -> list[int]:
     """The first tests in a bank that hold for some of the elements, and only for a few."""
     machine, found = call.goal.machine, list[list[int]]()
     scan = Scan(machine, Hole(0), [bank], machine.rows([(e,) for e in elements]), distinct=True)
+    scan.limit(TEST_NATS, level(TEST_NATS))
     until = machine.state.ticks + TEST_TICKS
     while len(found) < TESTS and not scan.finished and machine.state.ticks < until:
         found += scan.advance(until - machine.state.ticks, TESTS - len(found)).tolist()
