@@ -19,7 +19,8 @@ from ecsynth.inference.kernel.layout import DEAD, DEAD_END, DRAFT, TABLES, Ask, 
 from ecsynth.inference.kernel.moves import MAX_DRAWS
 from ecsynth.inference.posterior import Hypothesis
 from ecsynth.inference.settings import Settings
-from ecsynth.language.evaluation import MAX_SIZE, Undefined
+from ecsynth.language.evaluation import Undefined
+from ecsynth.language.values import MAX_SIZE
 from ecsynth.language.program import Program
 from ecsynth.language.types import is_arrow, split
 from ecsynth.language.values import size

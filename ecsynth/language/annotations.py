@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ecsynth.errors import EcsynthError
+from ecsynth.language.caution import cautious
 from ecsynth.language.program import Constant, Function, Primitive
 from ecsynth.language.syntax import is_name, parse_type
 from ecsynth.language.types import (
@@ -51,6 +52,9 @@ def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primi
     callbacks = {i: len(arguments) for i, arguments in taken if arguments is not None}
     lazy = frozenset(i for i, count in callbacks.items() if count == 0)
     call = _uncurried(function, len(parameters), hints["return"])
+    counts = [i for i, p in enumerate(parameters) if getattr(p, "__supertype__", p) is int]
+    if counts and not callbacks and not is_arrow(signature[-1]):  # calling back uses up steps
+        call = cautious(call, counts, generic=bool(reader.variables))
     return Primitive(name, arrow(*signature), Function(call, lazy, reader.classes, callbacks))
 
 

@@ -25,10 +25,9 @@ from ecsynth.language.program import (
     spine,
 )
 from ecsynth.language.types import split
-from ecsynth.language.values import plain, private, size
+from ecsynth.language.values import MAX_SIZE, plain, private, size
 
 MAX_STEPS = 100_000
-MAX_SIZE = 100_000
 ITEMS_PER_STEP = 50
 """Large results take steps too, which bounds the time and the memory of a whole run."""
 

@@ -17,6 +17,9 @@ from ecsynth.language.types import BOOL, INT, REAL, STR, Constructor, Context, T
 MAX_INTEGER = 2**63
 """Integers are exact below this magnitude, and undefined from it on."""
 
+MAX_SIZE = 100_000
+"""The most items and characters that a value may hold."""
+
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 """How near a real must be to the one that an example expects."""
 

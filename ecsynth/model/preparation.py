@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.evaluation import MAX_SIZE
 from ecsynth.language.types import (
     CHAR,
     INT,
@@ -21,7 +20,7 @@ from ecsynth.language.types import (
     substitute,
     variables,
 )
-from ecsynth.language.values import plain, size, type_of
+from ecsynth.language.values import MAX_SIZE, plain, size, type_of
 from ecsynth.model.conversion import Converter
 from ecsynth.model.serial import located
 from ecsynth.model.task import Example, Task

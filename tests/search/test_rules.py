@@ -63,6 +63,7 @@ CASES = {
     "invert": ("", ARITHMETIC, lambda a, b, c: a * (b * c * c - a), [number] * 3),
     "meet": ("", ARITHMETIC, lambda a, b, c: (a * b - c) * (c * c + b), [number] * 3),
     "elementwise": ("", LISTS, lambda xs: [x * x * x + 1 for x in xs], [numbers]),
+    "filter": ("", LISTS, lambda xs: [x for x in xs if x * x % 3 == 1], [numbers]),
     "predicate": ("", FILTERS, lambda xs: [x * x for x in xs if x * x % 3 == 1], [numbers]),
     "branches": ("", LISTS, lambda xs: [x for x in xs if x % 2 == 0], [numbers]),
     "step": ("", LISTS, lambda a, b, c, xs: sum(x * x for x in xs), [*[number] * 3, numbers]),

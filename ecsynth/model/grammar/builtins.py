@@ -6,8 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ecsynth.language.evaluation import MAX_SIZE
-from ecsynth.language.values import MAX_INTEGER
+from ecsynth.language.values import MAX_INTEGER, MAX_SIZE
 
 
 def power(base: Any, exponent: Any) -> Any:
