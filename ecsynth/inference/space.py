@@ -20,10 +20,9 @@ from ecsynth.inference.kernel.moves import MAX_DRAWS
 from ecsynth.inference.posterior import Hypothesis
 from ecsynth.inference.settings import Settings
 from ecsynth.language.evaluation import Undefined
-from ecsynth.language.values import MAX_SIZE
 from ecsynth.language.program import Program
 from ecsynth.language.types import is_arrow, split
-from ecsynth.language.values import size
+from ecsynth.language.values import MAX_SIZE, size
 from ecsynth.model.holes import Filling, assemble
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task

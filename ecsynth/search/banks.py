@@ -18,24 +18,25 @@ from ecsynth.search.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan, padded
 from ecsynth.search.operations import Operation, Operations, Scope
 from ecsynth.search.sketch import Hole
-from ecsynth.search.tune import T
 
 LEVELS_PER_NAT = 2
-PROBES = T("PROBES", 32)
+PROBES = 32
 
-LAMBDA_NATS, NESTING_NATS = T("LAMBDA", 1.5), T("NEST", 1.5)
+LAMBDA_NATS, NESTING_NATS = 1.5, 1.5
 """The delay for each function argument, and for each variable of the lambdas around it: such terms
 take many times longer to evaluate, and every new scope needs banks of its own."""
 
 THIRD_ORDER_NATS = 6.0
 """The delay for a lambda that binds a function: its bodies are compared on arbitrary ones."""
 
-CONSTANTS, CONSTANT_TICKS, NATS_PER_LOG_RANK = T("CONSTANTS", 24), 100_000, T("RANK", 2.0)
+CONSTANTS, CONSTANT_TICKS, NATS_PER_LOG_RANK = 24, 100_000, 2.5
 """Closed terms have few distinct values, so the first of these are leaves of every bank, at a cost
 that grows with the logarithm of their rank and not with their size."""
 
 STUB = 300, 900
 """The ticks and the bytes of a bank that has not been opened."""
+
+BYTES_PER_PRODUCTION = 50
 
 
 def level(nats: float) -> int:
@@ -48,6 +49,13 @@ class Production(NamedTuple):
     nats: float
     banks: Sequence[int] = ()
     postponed: int = 0
+
+    @property
+    def record(self) -> tuple[object, ...]:
+        """As a PRODUCTION of the kernel that has taken no ticks and tried nothing."""
+        ticks = tried = 0
+        counts = self.operator, self.level, len(self.banks), tried, self.postponed
+        return ticks, self.nats, padded(self.banks), *counts
 
 
 class Probes(NamedTuple):
@@ -126,30 +134,24 @@ class Banks:
 
     def _find_least(self, t: Type) -> int:
         """A level below which no bank of a type has terms, whatever its scope."""
-        options = [o for scope in ((), (t,)) for o in self.operations.at(t, scope)]
-        return min(level(o.delay) for o in options + self._literal_leaves((), t))
+        return level(
+            min([self.operations.least(t), *(o.delay for o in self._literal_leaves((), t))])
+        )
 
     def _open(self, number: int, scope: Scope, t: Type) -> None:
         tables, probes = self.machine.tables, self._probes(scope)
+        before = self.operations.ticks
         productions = self._productions(scope, t) if probes.height else []
+        priced = self.operations.ticks - before  # pricing leaves about a byte for each tick
         first = tables.allocate("productions", len(productions))
         for at, p in enumerate(productions, first):
-            tables.productions[at] = (
-                0,
-                p.nats,
-                padded(p.banks),
-                p.operator,
-                p.level,
-                len(p.banks),
-                0,
-                p.postponed,
-            )
+            tables.productions[at] = p.record
         record = tables.banks[number]
         record["opened"], record["cursor"] = True, tables.allocate("cursors")
         record["probes"], record["rows"], record["width"] = *probes, len(scope)
         record["first_production"] = record["production"] = first
         record["last_production"] = first + len(productions)
-        self.machine.charge(OPEN_TICKS)
+        self.machine.charge(OPEN_TICKS + priced, BYTES_PER_PRODUCTION * len(productions) + priced)
 
     def _productions(self, scope: Scope, t: Type) -> list[Production]:
         productions = []
@@ -218,7 +220,7 @@ class Banks:
 
 class PlainBanks(Banks):
     def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
-        return o.delay, max(MAX_POSTPONED - T("PP", 2) * o.functions**2, 0)
+        return o.delay, max(MAX_POSTPONED - 2 * o.functions**2, 0)
 
 
 class Constants(Banks):

@@ -33,7 +33,6 @@ from ecsynth.search.operations import Operations, Scope
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.result import Outcome, Result
 from ecsynth.search.rules import rules_of
-from ecsynth.search.tune import T
 from ecsynth.search.workshop import Workshop
 
 __all__ = ["Search", "compile_kernel"]
@@ -42,7 +41,7 @@ TICKS_PER_STEP = 500
 TURN = 100_000
 """The ticks that a task gets at a time."""
 
-SHORTENING_SHARE = T("SHORT", 0.35)
+SHORTENING_SHARE = 0.5
 """The part of the effort that goes to shortening solutions, while other tasks have none."""
 
 PATIENCE = 20_000_000
@@ -50,14 +49,14 @@ PATIENCE = 20_000_000
 for three times as long as that took."""
 
 INTERPRETER_BYTES, MIN_BYTES = 300 << 20, 32 << 20
-FIRST_BYTES = T("FIRST", 650) << 20
+FIRST_BYTES = 650 << 20
 """The first machine gets no more than this, and each later one this much more, up to the cap."""
 
 RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
-LEAST_LENGTH, MAX_COUNT = T("LEN", 40), 1000
+LEAST_LENGTH, MAX_COUNT = 40, 1000
 """An integer input up to MAX_COUNT may be the length of a list that is made on the way."""
 
 
@@ -108,7 +107,7 @@ class Search:
     @property
     def steps(self) -> int:
         ticks = self._earlier_ticks + (self._machine.state.ticks if self._machine else 0)
-        return int(ticks + self._lawbook.bench.ticks) // TICKS_PER_STEP
+        return int(ticks + self._lawbook.ticks) // TICKS_PER_STEP
 
     def results(self) -> list[Result]:
         return [pursuit.result() for pursuit in self._pursuits]
@@ -137,10 +136,8 @@ class Search:
     def _begin(self) -> None:
         """Start on a new machine."""
         pursuits = [p for p in self._pursuits if p.open]
-        machine = self._machine = Machine(
-            min(self._budget, FIRST_BYTES * (1 + self._generation)),
-            _limits(self._tasks, self._generation),
-        )
+        budget = min(self._budget, FIRST_BYTES * (1 + self._generation))
+        machine = self._machine = Machine(budget, _limits(self._tasks, self._generation))
         heads = self._lawbook.operations.heads if self._generation else []
         delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
         operations = Operations(self._model, delays)
@@ -153,7 +150,7 @@ class Search:
             self._anchors(pursuits),
             seed,
             constants,
-            self._lawbook.derived if self._rules and T("DERIVED", 1) else None,
+            self._lawbook.derived if self._rules else None,
         )
         workshops = self._workshops(banks, pursuits)
         self._queues = {False: [], True: []}
@@ -239,4 +236,4 @@ def _limits(tasks: Sequence[Task], generation: int) -> Limits:
             length = max(length, len(value))
             pending += value
     scale = 1 + min(generation, 8)
-    return Limits(2 * length * scale, 8 * largest * scale, T("FUEL", 20) * largest * scale)
+    return Limits(2 * length * scale, 8 * largest * scale, 20 * largest * scale)

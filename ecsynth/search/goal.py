@@ -23,7 +23,6 @@ from ecsynth.search.laws.laws import Laws
 from ecsynth.search.machine.machine import Machine, Row, Rows
 from ecsynth.search.operations import Scope
 from ecsynth.search.sketch import Hole, fill
-from ecsynth.search.tune import T
 
 if TYPE_CHECKING:
     from ecsynth.search.workshop import Workshop
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 MAX_ROWS = 128
 """A goal with more rows keeps a sample of them; its parent runs its solutions on all."""
 
-NATS_PER_HALVING = T("HALVING", 12.0)
+NATS_PER_HALVING = 16.0
 """A subgoal's share halves with each this many nats that its context costs."""
 
 SLACK, KEPT = 3.0, 2

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from ecsynth.language.program import Program
 from ecsynth.search.banks import LEVELS_PER_NAT
 from ecsynth.search.machine.machine import Machine, Rows, Scan
-from ecsynth.search.tune import T
 
-DELAY_ALLOWANCE = T("ALLOW", 5.0)
+DELAY_ALLOWANCE = 5.0
 """How much later than its nats, by the banks' delays, a term is still looked for."""
 
 HIT_TICKS, HIT_BYTES = 2500, 1000

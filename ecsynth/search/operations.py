@@ -7,6 +7,7 @@ prior afterwards.
 
 from __future__ import annotations
 
+import bisect
 import functools
 import itertools
 import math
@@ -40,7 +41,7 @@ UNIFORM_SHARE = 0.1
 """The search orders choices as if this much of the prior were uniform, so that no production is
 lost to the tasks that the weights were not learned from."""
 
-FOREIGN_NATS = 3.0
+FOREIGN_NATS, RIVAL_NATS = 2.0, 1.5
 """The delay for each argument of a type that neither the signatures nor the task mention. There is
 no end of such types, and they are seldom needed."""
 
@@ -49,6 +50,8 @@ OPEN_TYPE_NATS = 0.02
 than at its ground type, so such operations lose ties."""
 
 MAX_INSTANCES, MAX_LITERAL_DELAY = 64, 3.0
+
+INSTANCE_TICKS = 1000
 
 
 class Operation(NamedTuple):
@@ -81,10 +84,11 @@ class Operation(NamedTuple):
 
 
 class Operations:
-    """`delays` holds further nats for some productions."""
+    """`delays` holds further nats for some productions. `ticks` counts the work done."""
 
     def __init__(self, model: Model, delays: dict[Program, float] | None = None) -> None:
         self.model = model
+        self.ticks = 0
         self._delays = delays or {}
         hole, context = Context().fresh()
         heads = [c.head for c in model.choices(hole, (), context)]
@@ -110,7 +114,7 @@ class Operations:
         reach = _ground([*self._named, *parts(arrow(*scope, result))])
         key = result, tuple(scope[i] for i in fitting), frozenset(reach)
         if key not in self._menus:
-            self._menus[key] = list(self._menu(result, key[1], sorted(reach, key=str)))
+            self._menus[key] = list(self._menu(result, key[1], sorted(reach, key=_simplest)))
         return [
             o._replace(head=Index(fitting[o.head.index])) if isinstance(o.head, Index) else o
             for o in self._menus[key]
@@ -128,23 +132,40 @@ class Operations:
 
     def _menu(self, result: Type, scope: Scope, reach: list[Type]) -> Iterator[Operation]:
         choices = self._choices(result, scope)
-        options = _ground([*reach, *(i for t in self._generic for i in _instances(t, reach))])
+        simple = [t for t in reach if isinstance(t, Constructor) and not t.arguments]
+        options = _ground([*reach, *(i for t in self._generic for i in _instances(t, simple))])
         for head, nats, arguments, context in choices:
             if not _runnable(head):
                 continue
-            mixed = (1 - UNIFORM_SHARE) * math.exp(-nats) + UNIFORM_SHARE / len(choices)
             general = context.resolve(arrow(*arguments, result))
-            for instance in _instances(general, options):
-                parameters = split(instance)[0]
-                foreign = {t for t in parts(instance) if not is_arrow(t) and t not in reach}
-                delay = FOREIGN_NATS * len(foreign) + self._delays.get(head, 0) - math.log(mixed)
-                yield Operation(
-                    head,
-                    parameters,
-                    result,
-                    nats + OPEN_TYPE_NATS * bool(variables(general)),
-                    delay,
-                )
+            delay = _mixed(nats, len(choices)) + self._delays.get(head, 0)
+            nats += OPEN_TYPE_NATS * bool(variables(general))
+            instances = {t: _foreign(t, reach) for t in _instances(general, options)}
+            self.ticks += INSTANCE_TICKS * len(instances)
+            far = sorted(instances.values())
+            for instance, foreign in instances.items():
+                # However many types are foreign, together they get no more than one would.
+                rivals = math.log(bisect.bisect(far, foreign)) * RIVAL_NATS if foreign else 0
+                later = delay + FOREIGN_NATS * foreign + rivals
+                yield Operation(head, split(instance)[0], result, nats, later)
+
+    def least(self, t: Type) -> float:
+        """No operation that gives a type has less delay, whatever the scope."""
+        self.ticks += INSTANCE_TICKS * len(self.heads)
+        menus = [self._choices(t, scope) for scope in ((), (t,))]
+        return min(_mixed(choice.nats, len(menu)) for menu in menus for choice in menu)
+
+
+def _simplest(t: Type) -> tuple[int, str]:
+    return len(list(parts(t))), str(t)
+
+
+def _mixed(nats: float, rivals: int) -> float:
+    return -math.log((1 - UNIFORM_SHARE) * math.exp(-nats) + UNIFORM_SHARE / rivals)
+
+
+def _foreign(t: Type, reach: list[Type]) -> int:
+    return len({part for part in parts(t) if not is_arrow(part)}.difference(reach))
 
 
 def _ground(types: Iterable[Type]) -> list[Type]:

@@ -13,10 +13,9 @@ from ecsynth.model.task import Task
 from ecsynth.search.goal import Tree
 from ecsynth.search.machine.machine import Machine, Row
 from ecsynth.search.result import Outcome, Result
-from ecsynth.search.tune import T
 from ecsynth.search.workshop import Workshop
 
-FRONTIER_NATS = T("FRONTIER", 3.0)
+FRONTIER_NATS = 3.0
 """Programs are sought up to this much worse than the best: beyond, they hardly add evidence."""
 
 PRIOR_TICKS = 1500

@@ -16,14 +16,13 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Lawbook, Laws
 from ecsynth.search.machine.machine import Row
 from ecsynth.search.sketch import GIVEN
-from ecsynth.search.tune import T
 
-RULE_TICKS = T("RULE_TICKS", 10_000)
+RULE_TICKS = 20_000
 """A goal gets its rules once the banks have had about this long to solve it alone."""
 
 RULE_START_TICKS = 700
 
-OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = T("OWN_TICKS", 500_000), T("OWN", 0.2), 48
+OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = 500_000, 0.2, 48
 """The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
 banks of its own, which tell apart whatever its rows do."""
 

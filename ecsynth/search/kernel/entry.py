@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
-from numba.core import event
 
+from ecsynth.compiling import announcing
 from ecsynth.search.kernel import evaluation, hashing, scanning
 from ecsynth.search.kernel.layout import Memory
 from ecsynth.search.kernel.native import OPTIONS, SIGNATURE
@@ -32,20 +32,9 @@ class Kernel(NamedTuple):
     command: Any
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def __init__(self, announce: Callable[[], object]) -> None:
-        self.announce = functools.cache(announce)
-
-    def on_start(self, _: Any) -> None:
-        self.announce()
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
 def compile_kernel(announce: Callable[[], object]) -> None:
     """Load the kernel from numba's cache, or call `announce` and compile it."""
-    with event.install_listener("numba:run_pass", _Announcer(announce)):
+    with announcing(announce):
         kernel()
 
 

@@ -43,6 +43,10 @@ class Lawbook:
         self._tested: dict[tuple[Program, tuple[Type, ...], Type], Laws] = {}
         self._found: dict[tuple[Type, frozenset[Type]], list[Laws]] = {}
 
+    @property
+    def ticks(self) -> int:
+        return self.bench.ticks + self.operations.ticks
+
     def of(self, t: Type, scope: Scope = ()) -> list[Laws]:
         """The operations that give `t` and have a law, at the types within reach of a scope."""
         if (key := (t, frozenset(scope))) not in self._found:

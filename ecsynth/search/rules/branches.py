@@ -16,12 +16,11 @@ from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.rules.traversals import Call, calls, small_rows
 from ecsynth.search.sketch import GUESS, Hole, fill, renumbered
-from ecsynth.search.tune import T
 
-SHARE, TEST_SHARE = T("BRANCHES", 0.5), T("BTEST", 0.5)
-AFRESH_SHARE = T("AFRESH", 0.3)
+SHARE, TEST_SHARE = 0.8, 0.6
+AFRESH_SHARE = 0.3
 SKETCH_TICKS = 20_000
-DECAY = T("BDECAY", 1.0)
+DECAY = 1.0
 
 
 def apply(goal: Goal) -> None:

@@ -16,13 +16,12 @@ from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.sketch import Hole
-from ecsynth.search.tune import T
 
-SHARE, REST_SHARE = T("COND", 0.1), T("CONDREST", 0.5)
+SHARE, REST_SHARE = 0.08, 0.7
 MIN_ROWS, MAX_ROWS, MAX_SPLITS = 3, 63, 3
 SPECIAL_CASE_TERMS = 8
 """A special case's test and value are among the first this many of their banks."""
-BITS_PER_NAT = T("BPN", 3.0)
+BITS_PER_NAT = 3.0
 """Splits fit a few bits by chance, so one waits unless the outputs hold this much for its cost."""
 BATCH, PAIRS_PER_TICK = 200, 8
 

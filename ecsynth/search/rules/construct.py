@@ -5,9 +5,8 @@ from __future__ import annotations
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.sketch import GIVEN, applied
-from ecsynth.search.tune import T
 
-SHARE = T("CONSTRUCT", 0.7)
+SHARE = 0.6
 
 
 def apply(goal: Goal) -> None:

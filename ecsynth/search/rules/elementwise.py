@@ -17,12 +17,11 @@ from ecsynth.search.laws.control import elements
 from ecsynth.search.machine.machine import Row
 from ecsynth.search.rules.traversals import Call, calls
 from ecsynth.search.sketch import fill
-from ecsynth.search.tune import T
 
-SHARE = T("ELEMENTWISE", 0.3)
-ALONE_SHARE, FULL_SHARE = T("ALONE", 2.0), T("FULL", 1.5)
+SHARE = 0.3
+ALONE_SHARE, FULL_SHARE = 2.0, 2.0
 """For the goal that sees only the function's own variables, and the one that sees all."""
-DECAY = T("DECAY", 1.0)
+DECAY = 1.0
 
 
 def apply(goal: Goal) -> None:

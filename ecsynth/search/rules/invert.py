@@ -15,12 +15,11 @@ from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation
 from ecsynth.search.sketch import GIVEN, Hole, applied, fill, renumbered
-from ecsynth.search.tune import T
 
-CONCATENATE_SHARE, INVERT_SHARE, MEET_SHARE = T("CONCAT", 0.3), T("INVERT", 0.02), T("MEET", 0.05)
-COVER_SHARE = T("COVER", 0.3)
-LOOKUP_SHARE = T("LOOKUP", 0.1)
-LEAST_PROGRESS = T("LEAST", 0.05)
+CONCATENATE_SHARE, INVERT_SHARE, MEET_SHARE = 0.3, 0.02, 0.06
+COVER_SHARE = 0.2
+LOOKUP_SHARE = 0.06
+LEAST_PROGRESS = 0.05
 """A remainder that is no simpler than the goal is pursued as if this part had been explained."""
 
 MEET_ROWS, MEET_BATCH, MEET_TICKS, MEET_BYTES = 10, 2000, 25, 150

@@ -10,9 +10,8 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.jobs import Hit
 from ecsynth.search.rules.traversals import Call, calls, small_rows
 from ecsynth.search.sketch import GUESS, fill, renumbered
-from ecsynth.search.tune import T
 
-SHARE, TEST_SHARE = T("PREDICATE", 0.2), T("PTEST", 1.0)
+SHARE, TEST_SHARE = 0.3, 1.0
 
 
 def apply(goal: Goal) -> None:

@@ -15,9 +15,8 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.sketch import Hole, fill, renumbered
-from ecsynth.search.tune import T
 
-SHARE, STEP_SHARE = T("RECURSION", 0.5), T("RSTEP", 1.0)
+SHARE, STEP_SHARE = 0.5, 1.0
 ARGUMENT, RECURSE = Index(0), Index(1)
 SEED, STOP, NEXT = 0, 1, 2
 

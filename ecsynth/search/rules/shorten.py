@@ -6,9 +6,8 @@ import functools
 
 from ecsynth.search.goal import Goal, Solution
 from ecsynth.search.parts import opened, parts
-from ecsynth.search.tune import T
 
-SHARE = T("SHORTEN", 2.0)
+SHARE = 1.5
 LEAST_NATS, LONG_NATS = 6.0, 20.0
 PART_TICKS = 3000
 

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from ecsynth.search.goal import Goal
 from ecsynth.search.rules.traversals import calls
-from ecsynth.search.tune import T
 
-ALONE_SHARE, OUTER_SHARE = T("STEP", 0.3), T("STEPO", 0.1)
+ALONE_SHARE, OUTER_SHARE = 0.3, 0.15
 
 
 def apply(goal: Goal) -> None:

@@ -16,10 +16,9 @@ from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.machine.machine import Row
 from ecsynth.search.rules.traversals import Call, calls
 from ecsynth.search.sketch import fill
-from ecsynth.search.tune import T
 
-SHARE, GOAL_SHARE, OUTER_SHARE = T("UNWIND", 0.3), T("UNWINDG", 0.7), T("UNWINDO", 0.2)
-EVEN_SHARE = T("UNWINDE", 0.3)
+SHARE, GOAL_SHARE, OUTER_SHARE = 0.3, 0.7, 0.2
+EVEN_SHARE = 0.3
 MAX_NESTING = 2
 CASE_TICKS = 150
 
