@@ -10,14 +10,12 @@ from ecsynth.language.program import Primitive
 from . import lists
 
 
-def _declare(
-    name: str, borrowed: str, signatures: dict[str, str], continuation: str | None = None
-) -> Domain:
+def _declare(name: str, borrowed: str, signatures: dict[str, str]) -> Domain:
     """`borrowed` names primitives of the list domain. A signature's key may hold several names."""
     primitives = [lists.domain.primitives[known] for known in borrowed.split()]
     for names, signature in signatures.items():
         primitives += [Primitive(new, parse_type(signature)) for new in names.split()]
-    return Domain(name, primitives=primitives, continuation=continuation)
+    return Domain(name, primitives=primitives)
 
 
 origami = _declare(
@@ -34,34 +32,4 @@ physics = _declare(
         "+. -. *. /. power": "real -> real -> real",
         "0. 1. pi REAL": "real",
     },
-)
-
-logo = _declare(
-    "logo",
-    "0 1",
-    {
-        "2 3 4 5 6 7 8 9 logo_IFTY": "int",
-        "logo_ZA logo_epsA logo_UA": "tangle",
-        "logo_ZL logo_epsL logo_UL": "tlength",
-        "logo_ADDA logo_SUBA": "tangle -> tangle -> tangle",
-        "logo_MULA logo_DIVA": "tangle -> int -> tangle",
-        "logo_MULL logo_DIVL": "tlength -> int -> tlength",
-        "logo_FWRT": "tlength -> tangle -> turtle -> turtle",
-        "logo_GETSET logo_PT": "(turtle -> turtle) -> turtle -> turtle",
-        "logo_forLoop": "int -> (int -> turtle -> turtle) -> turtle -> turtle",
-    },
-    continuation="turtle",
-)
-
-towers = _declare(
-    "towers",
-    "1",
-    {
-        "2 3 4 5 6 7 8": "int",
-        "1x3 3x1 reverseHand": "tower -> tower",
-        "moveHand": "int -> tower -> tower",
-        "tower_embed": "(tower -> tower) -> tower -> tower",
-        "tower_loopM": "int -> (int -> tower -> tower) -> tower -> tower",
-    },
-    continuation="tower",
 )

@@ -30,8 +30,12 @@ from .language.syntax import parse_type as parse_type
 from .model.candidate import Candidate as Candidate
 from .model.domain import Domain as Domain
 from .model.grammar.grammar import Grammar as Grammar
+from .model.knowledge import Goal as Goal
 from .model.knowledge import Inverse as Inverse
+from .model.knowledge import Production as Production
 from .model.knowledge import Reduction as Reduction
+from .model.knowledge import Stock as Stock
+from .model.knowledge import Term as Term
 from .model.library import Library as Library
 from .model.likelihoods import Likelihood as Likelihood
 from .model.likelihoods import gaussian as gaussian

@@ -4,6 +4,8 @@
 text, strings           search alone on the SyGuS problems: uniform library, one job
 forum                   `strings` on its own suite, from a few examples, judged on 30 more
 circuits, polynomials   `learn` on their own training tasks
+towers, logo            search alone on both parts of the suite. `nats` is the mean length, and
+                        `of snapshots` its ratio to the shortest in SUITES/../compression/snapshots
 
 SUITES is the folder of public suites, and --tools that of reference.py.
 """
@@ -17,6 +19,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import click
@@ -25,6 +28,7 @@ from tabulate import tabulate
 import ecsynth
 from ecsynth import Results, Task
 from ecsynth.domains import samples, string_tasks
+from ecsynth.language.reduction import beta_reduce
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 STRING = r'"((?:[^"]|"")*)"'
@@ -137,12 +141,36 @@ def polynomials(e: Experiment) -> Row:
     return e.learn("polynomials")[1]
 
 
+def pictures(e: Experiment, name: str) -> Row:
+    domain = ecsynth.load_domain(name)
+    files = [e.suites / f"{name}-{part}.json" for part in ("train", "test")]
+    data = {task["name"]: task for file in files for task in json.loads(file.read_text())}
+    results = e.solve(name, [task for file in files for task in ecsynth.read_tasks(file, domain)])
+    ours = {task.name: -task.best.log_prior for task in results if task.best}
+    theirs: dict[str, float] = {}
+    for file in e.suites.glob(f"../compression/snapshots/{name}-*.json"):
+        for frontier in json.loads(file.read_text())["frontiers"]:
+            task, texts = frontier["name"], [entry["program"] for entry in frontier["programs"]]
+            for program in texts if task in ours else ():
+                opened = beta_reduce(domain.parse(program), inline=True)
+                nats = -domain.library.log_prior(opened, results[task].type)
+                theirs[task] = min(nats, theirs.get(task, nats))
+    ratios = [ours[task] / nats for task, nats in theirs.items()]
+    return judged(results, lambda task, p: e.reference["solves"](p, data[task])) | {
+        "nats": round(fmean(ours.values()), 1) if ours else None,
+        "of snapshots": round(fmean(ratios), 2) if ratios else None,
+        "over 1.1": f"{sum(ratio > 1.1 for ratio in ratios)} of {len(ratios)}",
+    }
+
+
 FIGURES: dict[str, Callable[[Experiment], Row]] = {
     "text": text,
     "strings": strings,
     "forum": forum,
     "circuits": circuits,
     "polynomials": polynomials,
+    "towers": lambda e: pictures(e, "towers"),
+    "logo": lambda e: pictures(e, "logo"),
 }
 
 

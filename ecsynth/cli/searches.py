@@ -15,6 +15,7 @@ import click
 
 import ecsynth
 from ecsynth.cli import options
+from ecsynth.cli.gallery import gallery
 from ecsynth.cli.output import diverted, print_json, print_text, table
 from ecsynth.errors import EcsynthError
 
@@ -76,13 +77,21 @@ def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> N
     help="Write the table of --tasks there, with the empty cells of its last column filled in.",
 )
 @click.option("--show", is_flag=True, help="Also show each task, and what its best program does.")
+@click.option(
+    "--draw",
+    type=click.Path(path_type=Path),
+    metavar="PAGE.html",
+    help="Write a page with a picture of each task, and of what its best program gives.",
+)
 @options.time_option("10s")
 @options.search_options
-def solve(domain: str, tasks: str | None, fill: Path | None, show: bool, **given: Any) -> None:
+def solve(
+    domain: str, tasks: str | None, fill: Path | None, show: bool, draw: Path | None, **given: Any
+) -> None:
     """Search for programs with a fixed library."""
     if fill is not None and tasks is None:
         raise EcsynthError("--fill needs a table: give one with --tasks")
-    if fill is None and not show:
+    if fill is None and draw is None and not show:
         _search(ecsynth.solve, domain, tasks=tasks, **given)
         return
     from ecsynth.files.sheets import Sheet
@@ -94,6 +103,11 @@ def solve(domain: str, tasks: str | None, fill: Path | None, show: bool, **given
             [sheet.task] if sheet else ecsynth.read_tasks(tasks, loaded) if tasks else loaded.tasks
         )
         prepared = loaded.prepare(own)
+    if draw is not None:
+        if loaded.draw is None:
+            raise EcsynthError(f"--draw: domain {loaded.name!r} has no `draw` function")
+        if draw.suffix.lower() != ".html" or not draw.parent.is_dir():
+            raise EcsynthError(f"--draw: {draw} is not an .html file in a folder that exists")
 
     def search(_: str, **options: Any) -> ecsynth.Results:
         if sheet:
@@ -101,6 +115,9 @@ def solve(domain: str, tasks: str | None, fill: Path | None, show: bool, **given
         return ecsynth.solve(loaded, prepared, **options)
 
     def more(results: ecsynth.Results) -> Addition:
+        if draw is not None:
+            with _writing(draw):
+                draw.write_text(gallery(loaded, prepared, results), encoding="utf-8")
         parts = [_shown(loaded, prepared, results)] if show else []
         parts += [_filled(sheet, results[0])] if sheet else []
         return "\n\n".join(text for text, _ in parts), {

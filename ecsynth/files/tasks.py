@@ -44,7 +44,7 @@ def _json(path: Path, domain: Domain) -> list[Task]:
         data = _fields(data).get("tasks", [data])
     if not isinstance(data, list):
         raise EcsynthError(f"expected a list of tasks, found {reprlib.repr(data)}")
-    return _tasks(data, path.stem)
+    return _tasks(data, path.stem, domain)
 
 
 def _json_lines(path: Path, domain: Domain) -> list[Task]:
@@ -52,7 +52,9 @@ def _json_lines(path: Path, domain: Domain) -> list[Task]:
         return _json(path, domain)
     lines = enumerate(io.StringIO(text, newline=None), 1)
     return _tasks(
-        [parse_json(line.rstrip(), number) for number, line in lines if line.strip()], path.stem
+        [parse_json(line.rstrip(), number) for number, line in lines if line.strip()],
+        path.stem,
+        domain,
     )
 
 
@@ -74,7 +76,7 @@ FORMATS: dict[str, Callable[[Path, Domain], list[Task]]] = {
 }
 
 
-def _tasks(records: list[Any], stem: str) -> list[Task]:
+def _tasks(records: list[Any], stem: str, domain: Domain) -> list[Task]:
     """Records are tasks, or else the examples of one task."""
     if not records:
         raise EcsynthError("the file has no tasks")
@@ -88,12 +90,25 @@ def _tasks(records: list[Any], stem: str) -> list[Task]:
         if name is None:
             name = stem if len(records) == 1 else f"{stem}-{number}"
         with located(f"task {name!r}"):
-            if not isinstance(examples := fields.get("examples"), list):
-                raise EcsynthError(f'it needs "examples", a list such as [{EXAMPLE}]')
-            pairs = [_example(i, example) for i, example in enumerate(examples, 1)]
+            pairs = _examples(fields, domain)
             request = _request(fields.get("type"))
         tasks.append(Task(str(name) if type(name) is int else name, pairs, type=request))
     return tasks
+
+
+def _examples(fields: dict[str, Any], domain: Domain) -> list[Any]:
+    if "examples" not in fields and domain.read_examples is not None:
+        try:
+            return list(domain.read_examples(fields))
+        except EcsynthError:
+            raise
+        except KeyError as key:
+            raise EcsynthError(f"it needs {key} or 'examples'") from None
+        except Exception as error:  # the reader is a user's code
+            raise EcsynthError(f"it cannot be read ({type(error).__name__}: {error})") from None
+    if not isinstance(examples := fields.get("examples"), list):
+        raise EcsynthError(f'it needs "examples", a list such as [{EXAMPLE}]')
+    return [_example(i, example) for i, example in enumerate(examples, 1)]
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -125,8 +125,10 @@ def size(value: Any, limit: int) -> int:
         items = value.as_integer_ratio()
     elif isinstance(value, Sized) and not isinstance(value, type) and len(value) > limit:
         return limit + 1
+    elif (fields := _fields(value)) is not None:
+        items = fields
     else:
-        items = _fields(value) or ()
+        return 1 + len(value) if isinstance(value, Sized) and not isinstance(value, type) else 1
     total = 1
     for item in items:
         if total > limit:
@@ -148,7 +150,10 @@ def private(value: Any) -> Any:
 
 
 def agrees(got: Any, expected: Any) -> bool:
-    """Whether a program's value is the one that an example expects."""
+    """Whether a program's value is the one that an example expects.
+
+    A class may decide that for its instances, with a method `expected.met_by(got)`.
+    """
     got, expected = plain(got), plain(expected)
     if type(expected) is float:
         return type(got) in (float, int) and (
@@ -159,6 +164,8 @@ def agrees(got: Any, expected: Any) -> bool:
         return False
     if type(expected) in _IMMUTABLE:
         return bool(got == expected)
+    if hasattr(expected, "met_by"):
+        return bool(expected.met_by(got))
     if isinstance(expected, list | tuple):
         return len(got) == len(expected) and all(map(agrees, got, expected))
     if isinstance(expected, np.ndarray):

@@ -35,6 +35,8 @@ class Domain:
     likelihood: that of each example, for the tasks that have none of their own.
     readers: for a type's name, the function that makes a value of it from JSON data.
     show: gives examples as a line of text. An output is None where a program has no value.
+    read_examples: makes the examples of a task whose record in a file has no "examples".
+    draw: gives an output as an SVG document.
     probes: for a type, further inputs on which to compare programs.
     continuation: the type, if any, whose values are the rest of a sequence of actions.
     laws, rules: inverses that testing would not find, and further ways to reduce a goal.
@@ -53,6 +55,8 @@ class Domain:
         likelihood: Callable[[Any, Any], float] | None = None,
         readers: Mapping[str, Callable[[Any], Any]] | None = None,
         show: Callable[[Sequence[Example]], str] | None = None,
+        read_examples: Callable[[dict[str, Any]], Iterable[Any]] | None = None,
+        draw: Callable[[Any], str] | None = None,
         probes: Mapping[str, Sequence[Any]] | None = None,
         continuation: str | None = None,
         laws: Iterable[Inverse] = (),
@@ -74,6 +78,7 @@ class Domain:
         self.likelihood = likelihood
         self.readers = dict(readers or {})
         self._show = show or _first_example
+        self.read_examples, self.draw = read_examples, draw
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
         self.laws, self.rules = list(laws), list(rules)

@@ -16,6 +16,7 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Lawbook, Laws
 from ecsynth.search.machine.machine import Row
 from ecsynth.search.sketch import GIVEN
+from ecsynth.search.stock import BankStock
 
 RULE_TICKS = 20_000
 """A goal gets its rules once the banks have had about this long to solve it alone."""
@@ -50,8 +51,8 @@ class Workshop:
         self.banks, self.machine, self.operations = banks, banks.machine, banks.operations
         self.values, self.bench = self.machine.values, lawbook.bench
         self.plain_banks = banks.plain()
-        self.rules = rules
         self.lawbook = lawbook
+        self.rules, self.stock = rules, BankStock(banks)
         self._constants: dict[int, Program] = {}
         self.bits = functools.cache(self._bits)
         self._inexact = functools.cache(lambda value: _loose(identity(self.values.value(value))))
@@ -118,5 +119,6 @@ def _loose(key: Any) -> bool:
     return (
         key is float
         or key is dict
+        or hasattr(key, "met_by")
         or (isinstance(key, tuple | frozenset) and any(map(_loose, key)))
     )

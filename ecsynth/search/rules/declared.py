@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import unwrap
+from ecsynth.language.reduction import beta_reduce
 from ecsynth.language.syntax import parse_program
 from ecsynth.language.types import arrow
+from ecsynth.model import knowledge
 from ecsynth.model.domain import Domain
 from ecsynth.model.knowledge import Reduction, Rule
-from ecsynth.model.task import Task
 from ecsynth.search.goal import Goal, Specification
+from ecsynth.search.machine.machine import OutOfMemory
 from ecsynth.search.parts import opened, parts
 from ecsynth.search.sketch import Hole
 
@@ -27,21 +30,25 @@ def apply(domain: Domain, rule: Rule, goal: Goal) -> None:
         for row, wanted in zip(specification.rows, specification.wanted, strict=True)
     ]
     goal.machine.charge(EXAMPLE_TICKS * len(examples))
-    task = Task("goal", examples, type=arrow(*goal.scope[::-1], goal.type))
+    task = knowledge.Goal("goal", examples, type=arrow(*goal.scope[::-1], goal.type))
+    vars(task).update(stock=goal.workshop.stock, allowance=lambda: goal.allowance)
     reductions = (reduction for _ in [None] for reduction in rule(task) or ())
 
     def work(_: int) -> bool:
         try:
-            reduction = next(reductions, None) if goal.allowance > 0 else None
-            if reduction is not None:
+            for reduction in itertools.islice(reductions, goal.allowance > 0):
                 goal.machine.charge(REDUCTION_TICKS)
-                _reduce(domain, name_of(rule), goal, reduction)
+                if reduction is not None:
+                    _reduce(domain, name_of(rule), goal, reduction)
+                return True
+        except (OutOfMemory, MemoryError):
+            raise
         except Exception as error:
             cause = error if isinstance(error, EcsynthError) else repr(error)
             raise EcsynthError(f"rule {name_of(rule)}, at type {task.type}: {cause}") from error
-        return reduction is not None
+        return False
 
-    goal.tree.agenda.add(work, goal.share)
+    goal.tree.agenda.add(work, goal.share * getattr(rule, "share", 1.0))
 
 
 def name_of(rule: Rule) -> str:
@@ -54,7 +61,8 @@ def _reduce(domain: Domain, name: str, goal: Goal, reduction: Reduction) -> None
         **{str(Hole(i)): Hole(i) for i in range(len(reduction.holes))},
     }
     arity = len(goal.scope)
-    sketch = unwrap(parse_program("(lambda " * arity + reduction.sketch + ")" * arity, names))[0]
+    whole = parse_program("(lambda " * arity + reduction.sketch + ")" * arity, names)
+    sketch = unwrap(beta_reduce(whole))[0]
     found = parts(goal.workshop.operations.model, sketch, goal.type, goal.scope)
     intern, holes = goal.workshop.values.intern, {}
     for part in found:
