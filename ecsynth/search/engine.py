@@ -41,8 +41,8 @@ TICKS_PER_STEP = 500
 TURN = 100_000
 """The ticks that a task gets at a time."""
 
-SHORTENING_SHARE = 0.5
-"""The part of the effort that goes to shortening solutions, while other tasks have none."""
+SHORTENING_WEIGHT = 1 / 8
+"""The effort that a solved task gets for shorter programs, beside one that is unsolved."""
 
 PATIENCE = 20_000_000
 """Once every task is solved, each goes on until this long after its best program was found, or
@@ -80,10 +80,11 @@ class Search:
         self._random = random.Random(seed)
         self._rules = rules_of(domain, off)
         self._literals = {task.name: domain.literals(task) for task in tasks}
+        self._requests = list(dict.fromkeys(task.request for task in tasks))
         self._inputs = Inputs(domain, tasks, seed)
-        self._lawbook = Lawbook(Operations(model), Bench(self._inputs), domain.laws)
+        self._lawbook = Lawbook(Operations(model, self._requests), Bench(self._inputs), domain.laws)
         frontiers = {frontier.name: frontier for frontier in known}
-        possible = {t: inhabited(model, t) for t in {task.request for task in tasks}}
+        possible = {t: inhabited(model, t) for t in self._requests}
         self._pursuits: list[Pursuit] = []
         for task in tasks:
             empty = Frontier(task.name, task.request, solved_at=task.solved_at)
@@ -101,8 +102,9 @@ class Search:
         self._generation = 0
         self._earlier_ticks = 0
         self._machine: Machine | None = None
-        self._spent = {False: 0.0, True: 0.0}
-        self._queues: dict[bool, list[tuple[int, int]]] = {False: [], True: []}
+        self._queue: list[tuple[float, int]] = []
+        self._waiting: set[int] = set()
+        """The unsolved tasks in the queue."""
 
     @property
     def steps(self) -> int:
@@ -140,7 +142,7 @@ class Search:
         machine = self._machine = Machine(budget, _limits(self._tasks, self._generation))
         heads = self._lawbook.operations.heads if self._generation else []
         delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
-        operations = Operations(self._model, delays)
+        operations = Operations(self._model, self._requests, delays)
         constants = Constants(machine, operations, self._inputs)
         seed = self._random.getrandbits(32)
         banks = Banks(
@@ -153,7 +155,7 @@ class Search:
             self._lawbook.derived if self._rules else None,
         )
         workshops = self._workshops(banks, pursuits)
-        self._queues = {False: [], True: []}
+        self._queue = []
         for number, pursuit in enumerate(self._pursuits):
             if pursuit.open:
                 pursuit.start(workshops[self._literals[pursuit.task.name]])
@@ -193,27 +195,28 @@ class Search:
 
     def _enqueue(self, number: int) -> None:
         pursuit = self._pursuits[number]
+        self._waiting.discard(number)
+        due: float = pursuit.spent
         if pursuit.frontier.solved:
             self.solved.add(pursuit.task.name)
+            due = pursuit.solved_after + (pursuit.spent - pursuit.solved_after) / SHORTENING_WEIGHT
+        elif pursuit.open:
+            self._waiting.add(number)
         if pursuit.open:
-            heapq.heappush(self._queues[pursuit.frontier.solved], (pursuit.spent, number))
+            heapq.heappush(self._queue, (due, number))
 
     def _turn(self) -> bool:
         assert self._machine is not None
-        unsolved, solved = self._queues[False], self._queues[True]
-        while not unsolved and solved and _satisfied(self._pursuits[solved[0][1]]):
-            heapq.heappop(solved)
-        if not unsolved and not solved:
+        while self._queue and not self._waiting and _satisfied(self._pursuits[self._queue[0][1]]):
+            heapq.heappop(self._queue)
+        if not self._queue:
             return False
-        behind = self._spent[True] < SHORTENING_SHARE * sum(self._spent.values())
-        shortening = bool(solved) and (behind or not unsolved)
-        _, number = heapq.heappop(self._queues[shortening])
+        _, number = heapq.heappop(self._queue)
         pursuit, state = self._pursuits[number], self._machine.state
         start, spent = state.ticks, pursuit.spent
         while pursuit.open and state.ticks < start + TURN:
             pursuit.advance()
             pursuit.spent = spent + state.ticks - start
-        self._spent[shortening] += state.ticks - start
         self._enqueue(number)
         self._machine.check_memory()
         self._machine.tables.make_room()

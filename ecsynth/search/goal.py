@@ -207,7 +207,9 @@ class Goal:
         if len(specifications) < len(holes) or nats >= self.allowance:
             return
         self.machine.charge(REDUCE_TICKS)
-        share *= self.share * 0.5 ** (nats / NATS_PER_HALVING)
+        first_share = share * self.share * 0.5 ** (nats / NATS_PER_HALVING)
+        # That the first hole could be solved is evidence for the sketch.
+        later_share = math.sqrt(first_share * self.share)
         best: dict[int, Solution] = {}
 
         def pursue(place: int) -> None:
@@ -215,6 +217,7 @@ class Goal:
             assert specification is not None
             context = self.context + nats + sum(solution.nats for solution in best.values())
             goal = self.tree.goals.get(specification)
+            share = later_share if place else first_share
             if goal is None or goal.share * 4 < share:  # new, or reached by a far less likely way
                 goal = Goal(self.tree, specification, share, context, (*self.rules, rule))
             goal.context = min(goal.context, context)

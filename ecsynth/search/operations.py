@@ -31,6 +31,7 @@ from ecsynth.language.types import (
     variables,
 )
 from ecsynth.model.literals import LITERAL_TYPES, production, supplier
+from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
 from ecsynth.search.kernel.layout import MAX_ARITY
 from ecsynth.search.sketch import applied, function_hole
@@ -65,6 +66,7 @@ class Operation(NamedTuple):
     result: Type
     nats: float
     delay: float
+    foreign: bool = False
 
     @property
     def lambdas(self) -> tuple[int, ...]:
@@ -86,7 +88,9 @@ class Operation(NamedTuple):
 class Operations:
     """`delays` holds further nats for some productions. `ticks` counts the work done."""
 
-    def __init__(self, model: Model, delays: dict[Program, float] | None = None) -> None:
+    def __init__(
+        self, model: Model, requests: Iterable[Type], delays: dict[Program, float] | None = None
+    ) -> None:
         self.model = model
         self.ticks = 0
         self._delays = delays or {}
@@ -97,6 +101,8 @@ class Operations:
         """The types whose constants are literals that a task supplies."""
         mentioned = [part for head in self.heads for part in parts(infer_type(head))]
         self._named = _ground(mentioned)
+        self.native = {*self._named, *_ground(t for r in requests for t in parts(ground(r)))}
+        """The types that a signature or a request mentions."""
         self._generic = [
             t
             for t in dict.fromkeys(mentioned)
@@ -140,14 +146,25 @@ class Operations:
             general = context.resolve(arrow(*arguments, result))
             delay = _mixed(nats, len(choices)) + self._delays.get(head, 0)
             nats += OPEN_TYPE_NATS * bool(variables(general))
-            instances = {t: _foreign(t, reach) for t in _instances(general, options)}
-            self.ticks += INSTANCE_TICKS * len(instances)
+            every = list(_instances(general, options))
+            self.ticks += INSTANCE_TICKS * len(every)
+            instances = {t: _foreign(t, reach) for t in every if self._near(t)}
             far = sorted(instances.values())
             for instance, foreign in instances.items():
                 # However many types are foreign, together they get no more than one would.
                 rivals = math.log(bisect.bisect(far, foreign)) * RIVAL_NATS if foreign else 0
                 later = delay + FOREIGN_NATS * foreign + rivals
-                yield Operation(head, split(instance)[0], result, nats, later)
+                yield Operation(head, split(instance)[0], result, nats, later, foreign > 0)
+
+    def _near(self, t: Type) -> bool:
+        """Whether a type is native, one constructor from native ones, or a list of such a tuple."""
+        assert isinstance(t, Constructor)
+        if is_arrow(t):
+            return all(map(self._near, t.arguments))
+        inner = t.arguments[0] if t.name == "list" else t
+        if isinstance(inner, Constructor) and inner.name != "list" and inner not in self.native:
+            t = inner
+        return t in self.native or self.native.issuperset(t.arguments)
 
     def least(self, t: Type) -> float:
         """No operation that gives a type has less delay, whatever the scope."""

@@ -32,8 +32,8 @@ class Pursuit:
         self.scope = parameters[::-1]
         self.impossible: Outcome | None = None
         self.spent = 0
-        self.improved_at = 0
-        """The ticks that it had spent when it found its best program."""
+        self.solved_after = self.improved_at = 0
+        """The ticks that it had spent when it found its first solution, and its best program."""
         self._model, self._size = model, size
 
     def rows(self, machine: Machine) -> list[Row]:
@@ -55,6 +55,8 @@ class Pursuit:
     def record(self, program: Program, log_likelihood: float) -> None:
         """Add a whole program whose likelihood Python has worked out."""
         best = self.frontier.entries[:1]
+        if not self.frontier.solved:
+            self.solved_after = self.spent
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
         if self.frontier.entries[:1] != best:

@@ -43,6 +43,14 @@ def single(n: int) -> frozenset[int]:
     return frozenset({n})
 
 
+def words(text: str) -> list[str]:
+    return text.split()
+
+
+def join(items: list[str], separator: str) -> str:
+    return separator.join(items)
+
+
 # For each rule: the other rules that it needs, a domain, a function, and its inputs.
 CASES = {
     "construct": ("", LISTS, lambda xs: [xs[1], len(xs), xs[0] + 1, sum(xs), *xs], [numbers]),
@@ -52,6 +60,12 @@ CASES = {
         Domain("literal", primitives=[glue, shout, backwards], literals={"str": lambda _: ()}),
         lambda a, b: f"<{b.upper()} or {a[::-1]}, {b}{a}>",
         [word, word],
+    ),
+    "split": (
+        "elementwise",
+        lists_with("map", *TEXT.primitives.values(), words, join),
+        lambda text: "-".join(w[1:].upper() + w[::-1] for w in text.split()),
+        [lambda source: " ".join(word(source) for _ in range(source.randint(1, 4)))],
     ),
     "cover": (
         "",

@@ -17,13 +17,18 @@ from ecsynth.search.operations import Operations
 PHRASES = {
     "invert": "is invertible in",
     "look up": "looks up by",
+    "split": "joins the pieces in",
     "cover": "has a least solution in",
 }
 
 
 def describe_laws(domain: Domain, library: Library, tasks: Sequence[Task]) -> list[str]:
     """A line for each law that testing finds, at the types of the primitives and the tasks."""
-    lawbook = Lawbook(Operations(library), Bench(Inputs(domain, tasks)), domain.laws)
+    lawbook = Lawbook(
+        Operations(library, [task.request for task in tasks]),
+        Bench(Inputs(domain, tasks)),
+        domain.laws,
+    )
     mentioned = [*domain.types, *(t for task in tasks for t in parts(ground(task.request)))]
     types = tuple(t for t in dict.fromkeys(mentioned) if not is_arrow(t))
     found = [laws for t in types for laws in lawbook.of(t, types)]

@@ -26,6 +26,7 @@ from ecsynth.search.laws.undoing import (
     FROM_RESULT,
     FROM_RESULT_AND_OTHER,
     LOOKUP,
+    SPLIT,
     helper,
 )
 from ecsynth.search.operations import Operation, Operations
@@ -40,6 +41,7 @@ KINDS = {
     **dict.fromkeys(CONCATENATIONS, "concatenate"),
     **dict.fromkeys(COVERS, "cover"),
     LOOKUP: "look up",
+    SPLIT: "split",
 }
 
 
@@ -113,7 +115,7 @@ def _recovers(
     for arguments, result in samples:
         known = [result] if inverse.other is None else [result, arguments[inverse.other]]
         guess = bench.run(inverse.undo, *known)
-        if inverse.kind == "cover":  # any argument will do that gives the same result
+        if inverse.kind in ("cover", "split"):  # any argument will do that gives this result
             again = [guess if i == inverse.position else a for i, a in enumerate(arguments)]
             if guess is FAILED or not agrees(bench.run(operation.head, *again), result):
                 return False

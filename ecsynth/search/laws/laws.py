@@ -40,7 +40,7 @@ class Lawbook:
     def __init__(self, operations: Operations, bench: Bench, declared: Sequence[Declared]) -> None:
         self.operations, self.bench = operations, bench
         self._declared = declared
-        self._tested: dict[tuple[Program, tuple[Type, ...], Type], Laws] = {}
+        self._tested: dict[tuple[Program, tuple[Type, ...], Type, bool], Laws] = {}
         self._found: dict[tuple[Type, frozenset[Type]], list[Laws]] = {}
 
     @property
@@ -59,12 +59,15 @@ class Lawbook:
 
     def derived(self, t: Type) -> list[Operation]:
         """The operations that are no productions, but were put together from some."""
-        return [x.operation for x in self.of(t) if isinstance(x.operation.head, Abstraction)]
+        found = (
+            self.of(t) if t in self.operations.native and getattr(t, "name", "") == "list" else []
+        )
+        return [x.operation for x in found if isinstance(x.operation.head, Abstraction)]
 
     def _test(self, o: Operation) -> Laws:
-        if (key := (o.head, o.parameters, o.result)) not in self._tested:
+        if (key := (o.head, o.parameters, o.result, o.foreign)) not in self._tested:
             bench = self.bench
-            found = inverses(o, self.operations, bench, self._declared)
+            found = [] if o.foreign else inverses(o, self.operations, bench, self._declared)
             self._tested[key] = Laws(
                 o, found, conditional(o, bench), traversal(o, bench), recursion(o.head)
             )

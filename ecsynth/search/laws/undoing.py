@@ -64,6 +64,10 @@ def uncovered(whole: Set[Any], part: Set[Any]) -> Set[Any]:
     return whole - part
 
 
+def pieces(whole: str, separator: str) -> list[str]:
+    return whole.split(separator) if separator else list(whole)
+
+
 def _part(position: int, whole: Any) -> Any:
     if dataclasses.is_dataclass(whole):
         return getattr(whole, dataclasses.fields(whole)[position].name)
@@ -78,19 +82,23 @@ COVERS: dict[str, Callable[[Any, Any], Any]] = {
 }
 """For sets, where many arguments give the same result. These give the least."""
 
-LOOKUP = "position in"
+LOOKUP, SPLIT = "position in", "split at"
 
 FROM_RESULT: dict[str, Callable[[Any], Any]] = {
     **{f"part {i}": functools.partial(_part, i) for i in (0, 1, 2, -1)},
     "all but the first": operator.itemgetter(slice(1, None)),
     "all but the last": operator.itemgetter(slice(None, -1)),
     "length": len,
+    "characters": list,
+    "words": str.split,
+    "number": int,
 }
 
 FROM_RESULT_AND_OTHER: dict[str, Callable[[Any, Any], Any]] = {
     **dict(zip(CONCATENATIONS, (after, before, _by_row(after), _by_row(before)), strict=True)),
     **COVERS,
     LOOKUP: position,
+    SPLIT: pieces,
     "minus": operator.sub,
     "plus": operator.add,
     "taken from": lambda result, other: other - result,

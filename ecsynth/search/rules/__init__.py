@@ -29,6 +29,7 @@ RULES: dict[str, Rule] = {
     "construct": construct.apply,
     "concatenate": invert.concatenate,
     "pieces": pieces.apply_to,
+    "split": invert.split,
     "cover": invert.cover,
     "look-up": invert.look_up,
     "invert": invert.invert,

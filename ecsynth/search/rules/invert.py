@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import statistics
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +19,7 @@ from ecsynth.search.sketch import GIVEN, Hole, applied, fill, renumbered
 
 CONCATENATE_SHARE, INVERT_SHARE, MEET_SHARE = 0.3, 0.02, 0.06
 COVER_SHARE = 0.2
+SPLIT_SHARE = 0.2
 LOOKUP_SHARE = 0.06
 LEAST_PROGRESS = 0.05
 """A remainder that is no simpler than the goal is pursued as if this part had been explained."""
@@ -36,6 +38,12 @@ def concatenate(goal: Goal) -> None:
     """A term that starts or ends every output leaves the rest as a goal."""
     for found in _inverses(goal, "concatenate"):
         _peel(goal, *found, CONCATENATE_SHARE)
+
+
+def split(goal: Goal) -> None:
+    """A term that occurs inside the outputs may be the separator between some pieces."""
+    for found in _inverses(goal, "split"):
+        _peel(goal, *found, SPLIT_SHARE)
 
 
 def cover(goal: Goal) -> None:
@@ -66,9 +74,14 @@ def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share:
     def found(hit: Hit) -> None:
         nonlocal seen
         cases = [case for case in zip(goal.rows, hit.values, strict=True) if case[1] != ambiguous]
-        progress = max(1 - workshop.information(hit.values) / whole, LEAST_PROGRESS)
         if inverse.kind == "look up":
             progress = len(cases) / len(goal.rows)
+        elif inverse.kind == "split":
+            progress = statistics.fmean(len(workshop.values.elements(v)) > 1 for v in hit.values)
+        else:
+            progress = max(1 - workshop.information(hit.values) / whole, LEAST_PROGRESS)
+        if not progress:
+            return
         seen += progress
         rest = Specification.of(operation.parameters[inverse.position], goal.scope, cases)
         sketch = fill(operation.sketch, {other: hit.fillers[0]})

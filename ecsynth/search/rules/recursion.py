@@ -14,6 +14,7 @@ from ecsynth.language.types import BOOL, TypeVariable, arrow, list_of
 from ecsynth.search.goal import Goal
 from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
+from ecsynth.search.rules.traversals import share_of
 from ecsynth.search.sketch import Hole, fill, renumbered
 
 SHARE, STEP_SHARE = 0.5, 1.0
@@ -45,7 +46,7 @@ class _Recursion:
         self._operation, self._position = fixpoint.operation, fixpoint.recursion
         self._seed = self._operation.parameters[1 - self._position]
         self._nats = self._operation.nats + 2 * choice.operation.nats
-        self._share = 0.5 ** max(self._operation.delay - 2.5, 0) * (1 if stop_if else 0.5)
+        self._share = share_of(self._operation) * (1 if stop_if else 0.5)
         self._rank = 0
 
     def _sketch(self, base: Program, step: Program) -> Program:

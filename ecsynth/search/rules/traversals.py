@@ -14,6 +14,7 @@ from ecsynth.search.operations import Operation, Scope
 from ecsynth.search.sketch import Hole
 
 GUESSING_ROWS = 12
+USUAL_NATS, NATS_PER_HALVING = 2.5, 1.25
 
 
 class Call(NamedTuple):
@@ -33,8 +34,7 @@ class Call(NamedTuple):
 
     @property
     def share(self) -> float:
-        """Its part of a rule's effort: little if the banks put it off."""
-        return float(0.5 ** max(self.operation.delay - 2.5, 0))
+        return share_of(self.operation)
 
     @property
     def bound(self) -> range:
@@ -57,6 +57,11 @@ class Call(NamedTuple):
 
     def bank(self, variables: Sequence[int], t: Type, *, outer: bool) -> int:
         return self.goal.workshop.banks.of(self.scope(variables, outer=outer), t)
+
+
+def share_of(operation: Operation) -> float:
+    """An operation's part of a rule's effort: less if the prior or the banks put it off."""
+    return float(0.5 ** (max(operation.delay - USUAL_NATS, 0) / NATS_PER_HALVING))
 
 
 def calls(goal: Goal) -> Iterator[Call]:
