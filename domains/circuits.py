@@ -23,15 +23,21 @@ def nand(a: bool, b: bool) -> bool:
 
 
 def _circuit(source: random.Random) -> tuple[int, list[Gate]]:
-    """Draws until every input and every gate but the last is read by some gate."""
+    """Rewires the gates until each but the last is read by another. An input may be unused."""
+    [inputs] = source.choices(range(1, 7), INPUT_WEIGHTS)
+    [size] = source.choices(range(1, 4), SIZE_WEIGHTS)
+    kinds = source.choices(list(GATES), GATE_WEIGHTS, k=size)
     while True:
-        [inputs] = source.choices(range(1, 7), INPUT_WEIGHTS)
-        [size] = source.choices(range(1, 4), SIZE_WEIGHTS)
-        kinds = source.choices(list(GATES), GATE_WEIGHTS, k=size)
-        if all(GATES[kind][0] <= wires for wires, kind in enumerate(kinds, inputs)):
-            gates = [(k, source.sample(range(n), GATES[k][0])) for n, k in enumerate(kinds, inputs)]
-            if len({wire for _, read in gates for wire in read}) == inputs + size - 1:
-                return inputs, gates
+        gates = [(k, _wires(source, n, GATES[k][0])) for n, k in enumerate(kinds, inputs)]
+        if {wire for _, read in gates for wire in read} >= set(range(inputs, inputs + size - 1)):
+            return inputs, gates
+
+
+def _wires(source: random.Random, wires: int, count: int) -> list[int]:
+    """Distinct ones, if there are enough."""
+    if count > wires:
+        return source.choices(range(wires), k=count)
+    return source.sample(range(wires), count)
 
 
 def _output(gates: list[Gate], inputs: Sequence[bool]) -> bool:

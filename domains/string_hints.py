@@ -1,23 +1,21 @@
-"""What the examples of a string task suggest: constants, and a series of replacements."""
+"""What the examples of a string task suggest as its constants."""
 
-import difflib
 import itertools
-import json
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ecsynth import Reduction, Task
+from ecsynth import Task
 
 TOKEN = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
-MAX_EXAMPLES, MAX_TOKENS, MAX_TEXTS, MAX_EDITS = 24, 60, 16, 4
+MAX_EXAMPLES, MAX_TOKENS, MAX_TEXTS = 24, 60, 16
 
 
 def texts(task: Task) -> list[str]:
     """Those in most examples come first, and what outputs add counts double."""
-    examples = _sample([(tuple(_strings(i)), "".join(_strings([o]))) for i, o in task.examples])
+    examples = sample([(tuple(_strings(i)), "".join(_strings([o]))) for i, o in task.examples])
     inputs = [{p for text in given for p in _phrases(text)} for given, _ in examples]
     outputs = [set(_phrases(output)) for _, output in examples]
     added = [
@@ -39,7 +37,7 @@ def _strings(values: Sequence[Any]) -> list[str]:
     return [value for value in values if isinstance(value, str)]
 
 
-def _sample(examples: list[Any]) -> list[Any]:
+def sample(examples: list[Any]) -> list[Any]:
     distinct = list(dict.fromkeys(examples))
     return distinct[:: len(distinct) // MAX_EXAMPLES + 1]
 
@@ -81,71 +79,3 @@ def numbers(task: Task) -> Iterator[int]:
     own = [n for n in task.constants if isinstance(n, int)]
     repeated = [n for n, count in answers.items() if count > 1]
     yield from (n for n in (*agreed, 3, 4, *own, *repeated, *range(5, 11), -2, 100) if abs(n) > 1)
-
-
-def substitutions(goal: Task) -> Iterator[Reduction]:
-    """Turn an input into the output by a few replacements, each of which mends several examples."""
-    examples = _sample([example for example in goal.examples if _all_text(example)])
-    for position in range(len(examples[0].inputs) if examples else 0):
-        pairs = [(inputs[position], output) for inputs, output in examples]
-        program = f"${len(examples[0].inputs) - 1 - position}"
-        if not all(_alike(text, output) for text, output in pairs):
-            continue
-        for _ in range(MAX_EDITS):
-            if (edit := _best_edit(pairs)) is None:
-                break
-            old, new = map(json.dumps, edit)
-            call = f"{program} (exactly {old})"
-            program = f"(replace {call} {new})" if edit[1] else f"(remove {call})"
-            pairs = [(text.replace(*edit), output) for text, output in pairs]
-            if all(text == output for text, output in pairs):
-                yield Reduction(program)
-                break
-
-
-def _all_text(example: Any) -> bool:
-    values = (*example.inputs, example.output)
-    return all(isinstance(value, str) and len(value) < 200 for value in values)
-
-
-def _alike(text: str, output: str) -> bool:
-    return 2 * len(set(text) & set(output)) >= len(set(text))
-
-
-def _differences(text: str, output: str) -> Iterator[tuple[list[str], int, int, str]]:
-    """Where the tokens of a text differ from those of the output, and what belongs there."""
-    old, new = TOKEN.findall(text), TOKEN.findall(output)
-    for tag, a, b, c, d in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if tag != "equal":
-            yield old, a, b, "".join(new[c:d])
-
-
-def _distance(text: str, output: str) -> int:
-    if text == output:
-        return 0
-    return sum(len("".join(old[a:b])) + len(new) for old, a, b, new in _differences(text, output))
-
-
-def _best_edit(pairs: list[tuple[str, str]]) -> tuple[str, str] | None:
-    """The likeliest replacement that brings some texts nearer to their outputs, and none further.
-
-    One that serves a single example would be a lookup table, unless it is of one mark.
-    """
-    edits: Counter[tuple[str, str]] = Counter()
-    for pair in pairs:
-        for old, a, b, new in _differences(*pair):
-            for context in range(min(a, 2) + 1):
-                lead = "".join(old[a - context : a])
-                edits[lead + "".join(old[a:b]), lead + new] += 1
-            edits.update((mark, "") for mark in old[a:b] if not new and not mark.isalnum())
-    distances = list(itertools.starmap(_distance, pairs))
-    for (old_text, new), count in edits.most_common(12):
-        if old_text and (count > 1 or (len(old_text) == 1 and not old_text.isalnum())):
-            gains = [
-                distance - _distance(text.replace(old_text, new), output)
-                for (text, output), distance in zip(pairs, distances, strict=True)
-                if old_text in text
-            ]
-            if min(gains) > 0:
-                return old_text, new
-    return None

@@ -8,7 +8,7 @@ import regex
 
 from ecsynth import Domain, constant, primitive
 
-from . import lists, samples, string_hints, string_tasks
+from . import lists, samples, string_hints, string_rules, string_tasks
 
 Pattern = NewType("Pattern", str)
 """A regular expression that matches no empty text. Programs have only PATTERNS and `exactly`."""
@@ -58,6 +58,10 @@ def before_last(text: str, pattern: Pattern) -> str:
 
 def after_last(text: str, pattern: Pattern) -> str:
     return split(text, pattern)[-1]
+
+
+def between(text: str, start: Pattern, end: Pattern) -> str:
+    return before(after(text, start), end)
 
 
 def left(text: str, count: int) -> str:
@@ -182,6 +186,14 @@ def map_(f: Callable[[str], str], items: list[str]) -> list[str]:
     return [f(text) for text in items]
 
 
+def longest(items: list[str]) -> str:
+    return max(items, key=len)
+
+
+def total(items: list[str]) -> int:
+    return sum(map(to_number, items))
+
+
 def length(text: str) -> int:
     return len(text)
 
@@ -243,11 +255,11 @@ def _natural(count: int) -> int:
 
 
 FUNCTIONS: list[Callable[..., object]] = [
-    before, after, before_last, after_last, left, right, drop_left, drop_right, slice_, concat,
-    replace, replace_first, remove, keep, strip, strip_left, strip_right, upper, lower, title,
-    capitalize, pad_zeros, words, split, matches, join, item, take, drop, reverse, sort, unique,
-    having, map_, length, size, find, to_number, to_text, divide, contains, starts_with, ends_with,
-    same, not_, and_, or_, exactly,
+    before, after, before_last, after_last, between, left, right, drop_left, drop_right, slice_,
+    concat, replace, replace_first, remove, keep, strip, strip_left, strip_right, upper, lower,
+    title, capitalize, pad_zeros, words, split, matches, join, item, longest, take, drop, reverse,
+    sort, unique, having, map_, length, size, total, find, to_number, to_text, divide, contains,
+    starts_with, ends_with, same, not_, and_, or_, exactly,
 ]  # fmt: skip
 
 domain = Domain(
@@ -260,7 +272,7 @@ domain = Domain(
     constants={"0": 0, "1": 1, "-1": -1},
     literals={"str": string_hints.texts, "int": string_hints.numbers},
     probes={"str": ["7", "42", "-3", "2024", "015", "100", "9", "Ab 1"]},
-    rules=[string_hints.substitutions],
+    rules=[string_rules.substitutions, string_rules.cases, string_rules.fields],
     tasks=string_tasks.train,
     test=string_tasks.test,
     show=samples.show,

@@ -105,7 +105,8 @@ UNARY: dict[str, Callable[[Any], Any]] = {
     "to_text": str, "not": operator.not_, "reverse": lambda xs: list(reversed(xs)),
     "to_number": lambda s: int("no" if "_" in s else s),
     "unique": lambda xs: sorted(set(xs), key=xs.index),
-    "title": title,
+    "title": title, "total": lambda xs: sum(map(UNARY["to_number"], xs)),
+    "longest": lambda xs: sorted(xs, key=lambda s: -len(s))[0],
 }  # fmt: skip
 BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "concat": operator.add,
@@ -140,6 +141,7 @@ BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "or": operator.or_,
 }
 TERNARY: dict[str, Callable[[Any, Any, Any], Any]] = {
+    "between": lambda s, p, q: pieces("".join(pieces(s, p)[2:]), q)[0],
     "slice": lambda s, i, j: s[i:j],
     "replace": lambda s, p, new: new.join(pieces(s, p)[::2]),
     "replace_first": lambda s, p, new: cut(pieces(s, p), 1, new),

@@ -18,7 +18,7 @@ def test_a_circuit_is_connected_and_its_table_is_that_of_its_wiring():
             for kind, read in wiring:
                 wires.append(gates[kind](*(wires[i] for i in read)))
             assert wires[-1] == output
-        assert {i for _, read in wiring for i in read} == set(range(len(wires) - 1))
+        assert {i for _, read in wiring for i in read} >= set(range(len(inputs), len(wires) - 1))
 
 
 def numbers(text):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import ecsynth
 from ecsynth import Domain, EcsynthError, Task, load_domain
-from ecsynth.domains import samples, string_hints, string_tasks, text_tasks
+from ecsynth.domains import samples, string_rules, string_tasks, text_tasks
 from ecsynth.language.types import split
 from ecsynth.search.engine import Search
 
@@ -71,7 +71,7 @@ def test_three_examples_give_a_program_that_generalises(name):
 def test_replacements_are_chained_and_make_no_lookup_table():
     def proposed(*pairs):
         goal = Task("goal", [((text,), output) for text, output in pairs])
-        return [STRINGS.parse(f"(lambda {r.sketch})") for r in string_hints.substitutions(goal)]
+        return [STRINGS.parse(f"(lambda {r.sketch})") for r in string_rules.substitutions(goal)]
 
     [program] = proposed(
         ("1 Elm St & co", "1 Elm Street and co"), ("Oak St", "Oak Street"), ("a & b", "a and b")

@@ -26,8 +26,8 @@ from ecsynth.search.sketch import GIVEN, Hole
 SHARE, GAP_SHARE, BATCH = 1.0, 1.0, 64
 MAX_CUTS, MAX_LITERAL, MAX_GAPS, GAP_ENDS = 400, 80, 2, 4
 STEP_TICKS, PIECE_TICKS, PIECE_BYTES, FIRST_GAP_TICKS = 150, 1000, 500, 50_000
-GAP_NATS = 5.0
-"""What a character is reckoned to cost while it is in a gap."""
+GAP_NATS, FREE_NATS = 5.0, 10.0
+"""What a character is reckoned to cost while it is in a gap, and what a short term costs."""
 
 Texts = tuple[str, ...]
 Cut = tuple[int, ...]
@@ -149,7 +149,7 @@ class _Assembly:
         terms = self._goal.machine.terms
         for term, *values in hits.tolist():
             self._goal.machine.charge(PIECE_TICKS, PIECE_BYTES)
-            if any(texts := self._texts(values)):
+            if terms.nats(term) <= _worth(texts := self._texts(values)):
                 piece = Piece(texts, terms.program(term), terms.nats(term) + self._operation.nats)
                 self._forward.add(piece)
                 self._backward.add(_mirror(piece))
@@ -162,7 +162,7 @@ class _Assembly:
             goal.machine.charge(STEP_TICKS * paths.steps)
             paths.steps = 0
         whole = self._forward.best.get(tuple(map(len, self._outputs)))
-        if whole and whole.programs:
+        if whole and whole.programs and whole.nats <= 2 * FREE_NATS + _worth(self._outputs):
             goal.offer(self._joined(whole.programs), whole.nats - self._operation.nats)
         if not self._waiting:  # pieces come in bursts, and a gap should profit from all of one
             self._waiting = True
@@ -217,6 +217,16 @@ class _Assembly:
         # What is explained has paid for its nats, which `reduce` would count against the share.
         share = GAP_SHARE * progress / (0.2 + self._seen) * 2 ** (min(nats, 60) / NATS_PER_HALVING)
         goal.reduce("pieces", sketch, holes, nats=nats, share=share)
+
+
+def _worth(texts: Texts) -> float:
+    """The most nats that a term may cost for giving these. Many terms give a stray character by
+    chance, most of all where they may give nothing on other rows, and enough of them would spell
+    out any table."""
+    if not any(texts):
+        return 0.0
+    characters = sum(map(len, set(texts)))
+    return GAP_NATS * characters + FREE_NATS if all(texts) else GAP_NATS / 2 * characters
 
 
 def _separators(texts: Texts) -> list[str]:
