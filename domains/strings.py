@@ -186,8 +186,8 @@ def map_(f: Callable[[str], str], items: list[str]) -> list[str]:
     return [f(text) for text in items]
 
 
-def longest(items: list[str]) -> str:
-    return max(items, key=len)
+def longest_first(items: list[str]) -> list[str]:
+    return sorted(items, key=len, reverse=True)
 
 
 def total(items: list[str]) -> int:
@@ -257,9 +257,9 @@ def _natural(count: int) -> int:
 FUNCTIONS: list[Callable[..., object]] = [
     before, after, before_last, after_last, between, left, right, drop_left, drop_right, slice_,
     concat, replace, replace_first, remove, keep, strip, strip_left, strip_right, upper, lower,
-    title, capitalize, pad_zeros, words, split, matches, join, item, longest, take, drop, reverse,
-    sort, unique, having, map_, length, size, total, find, to_number, to_text, divide, contains,
-    starts_with, ends_with, same, not_, and_, or_, exactly,
+    title, capitalize, pad_zeros, words, split, matches, join, item, take, drop, reverse, sort,
+    longest_first, unique, having, map_, length, size, total, find, to_number, to_text, divide,
+    contains, starts_with, ends_with, same, not_, and_, or_, exactly,
 ]  # fmt: skip
 
 domain = Domain(

@@ -106,7 +106,7 @@ UNARY: dict[str, Callable[[Any], Any]] = {
     "to_number": lambda s: int("no" if "_" in s else s),
     "unique": lambda xs: sorted(set(xs), key=xs.index),
     "title": title, "total": lambda xs: sum(map(UNARY["to_number"], xs)),
-    "longest": lambda xs: sorted(xs, key=lambda s: -len(s))[0],
+    "longest_first": lambda xs: sorted(xs, key=lambda s: -len(s)),
 }  # fmt: skip
 BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "concat": operator.add,

@@ -20,8 +20,7 @@ LINE_END = re.compile(r"\r\n?|\n")
 ESCAPE = re.compile(r"\\u(?:([0-9a-fA-F]{4})|\{([0-9a-fA-F]{1,5})\})")
 INTEGER = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}")
 SORTS = {"String": str, "Int": int, "Bool": bool}
-IGNORED = ("set-logic", "set-option", "set-options", "set-info", "set-feature")
-IGNORED += ("declare-var", "define-fun", "check-synth", "exit")
+IGNORED = ("declare-var", "define-fun", "check-synth", "exit")
 
 Term = str | list[Any]
 
@@ -47,7 +46,7 @@ def sygus_task(name: str, text: str) -> Task:
                     examples += _examples(claim, signature)
                 case ["constraint", _]:
                     raise EcsynthError("a constraint comes before any synth-fun")
-                case [str(word), *_] if word in IGNORED:
+                case [str(word), *_] if word in IGNORED or word.startswith("set-"):
                     pass
                 case _:
                     raise EcsynthError(f"{_shown(command)} is not a command that can be read")

@@ -8,11 +8,11 @@ from __future__ import annotations
 import functools
 import math
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.program import Literal
-from ecsynth.language.types import Constructor, Type, is_arrow, split
+from ecsynth.language.types import Constructor, Type, is_arrow, parts, split
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan, padded
@@ -162,7 +162,25 @@ class Banks:
             operator = self.machine.terms.operator(o.head, o.lambdas)
             first = max(level(delay), self._least(t))
             productions.append(Production(operator, first, o.nats, banks, postponed))
+        productions += self._wrapped_literals(scope, t)
         return productions + (self._constants.leaves(t) if self._constants else [])
+
+    def _wrapped_literals(self, scope: Scope, t: Type) -> Iterator[Production]:
+        """Where a function turns text into another simple type, its results on the literals are
+        the task's constants of that type, and come as soon as the domain's own."""
+        if not self._literals or t in self.operations.supplied or len(list(parts(t))) > 1:
+            return
+        machine = self.machine
+        for o in self.operations.at(t, scope):
+            unary = len(o.parameters) == 1 and not o.head.free
+            leaves = self._literal_leaves(scope, o.parameters[0]) if unary else []
+            for rank, leaf in enumerate(leaves, 1):
+                [value] = machine.run(program := o.on(leaf.head), machine.rows([()]))
+                if value != UNDEFINED:
+                    first = level(o.delay + math.log(rank) / 2)
+                    yield Production(
+                        machine.terms.constant(program, value), first, o.nats + leaf.nats
+                    )
 
     def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
         """The nats by which an operation is ordered, and how much postponing it starts with."""

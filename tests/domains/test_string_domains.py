@@ -80,6 +80,28 @@ def test_replacements_are_chained_and_make_no_lookup_table():
     assert proposed(("a red car", "a one car"), ("a big cat", "a two cat")) == []
 
 
+@pytest.mark.parametrize(
+    ("examples", "given", "wanted"),
+    [
+        ({"a-1": "dash", "bb": "plain", "cc-d": "dash", "e 2": "plain"}, "x y-", "dash"),
+        ({"1.2.3": "001.002.003", "10.0.255": "010.000.255", "7.77": "007.077"}, "5", "005"),
+        ({"a [b c] d": "b c", "[x]": "x", "foo.bar [1-2], z": "1-2"}, "(a) [b.] c", "b."),
+    ],
+)
+def test_labels_fields_and_marks_that_have_no_name(examples, given, wanted):
+    task = Task("t", [((text,), output) for text, output in examples.items()])
+    assert ecsynth.evaluate(best(STRINGS, task).program, given) == wanted
+
+
+def test_stray_characters_are_not_assembled_into_a_lookup_table():
+    table = {"apple pie": "kiwi", "banana": "lemon", "cherry tart": "fig", "plum jam": "quince"}
+    task = Task("table", [((text,), output) for text, output in table.items()])
+    search = Search(STRINGS, STRINGS.library, STRINGS.prepare([task]))
+    while search.steps < 150_000 and search.advance():
+        pass
+    assert not search.solved
+
+
 def test_a_literal_costs_its_production_and_its_characters():
     task = Task("title", [((name,), f"Dr. {name}") for name in ("Ada", "Bruno", "Eve")])
     program, log_prior, _ = best(STRINGS, task)

@@ -1,5 +1,7 @@
 """Each rule, laws found by testing, and the laws and rules that a domain declares."""
 
+import itertools
+
 import pytest
 from searching import (
     LISTS,
@@ -21,7 +23,7 @@ from searching import (
     word,
 )
 
-from ecsynth import Domain, EcsynthError, Inverse, Reduction, check_domain, load_domain
+from ecsynth import Domain, EcsynthError, Inverse, Reduction, Task, check_domain, load_domain
 from ecsynth.language.program import Primitive
 from ecsynth.search.rules import RULES
 
@@ -103,7 +105,7 @@ def only(*names):
 
 
 def test_every_rule_has_a_test():
-    assert set(RULES) == {*CASES, "shorten"}
+    assert set(RULES) == {*CASES, "shorten", "settle"}
 
 
 @pytest.mark.parametrize("rule", CASES)
@@ -136,6 +138,15 @@ def test_shorten_replaces_a_part_of_a_program_too_long_for_the_banks():
     engine = search(domain, [task], STEPS, until=shortened, off=only("shorten"))
     assert shortened(engine)
     assert solution(domain, task, 2 * engine.steps, until=never, off=only()) == long
+
+
+def test_settle_takes_a_truth_table_apart():
+    rows = itertools.product((False, True), repeat=5)
+    table = [((a, b, c, d, e), (a and b) or (c if e else d)) for a, b, c, d, e in rows]
+    domain, task = load_domain("circuits"), Task("table", table)
+    engine = search(domain, [task], STEPS, off=only("settle"))
+    assert task.score(engine.results()[0].frontier.entries[0].program) == 0
+    assert not search(domain, [task], 2 * engine.steps, off=only()).solved
 
 
 def test_an_unknown_rule_is_refused():

@@ -19,6 +19,7 @@ from ecsynth.search.rules import (
     predicate,
     recursion,
     restart,
+    settle,
     shorten,
     step,
     unwind,
@@ -43,6 +44,7 @@ RULES: dict[str, Rule] = {
     "unwind": unwind.apply,
     "recursion": recursion.apply_to,
     "conditional": conditional.apply,
+    "settle": settle.apply,
     "shorten": shorten.apply,
 }
 ALL = "rules"

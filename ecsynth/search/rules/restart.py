@@ -17,7 +17,7 @@ from ecsynth.search.machine.machine import Scan
 from ecsynth.search.rules.traversals import Call, calls
 from ecsynth.search.sketch import Hole, fill
 
-SHARE, TESTS, TEST_NATS, TEST_TICKS = 1.0, 5, 9.0, 300_000
+SHARE, TESTS, TEST_NATS, TEST_TICKS = 1.0, 5, 9.0, 3_000_000
 MAX_ELEMENTS, MAX_SEPARATORS = 64, 0.15
 """A test may hold for that part of the elements."""
 
