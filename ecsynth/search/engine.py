@@ -49,8 +49,8 @@ PATIENCE = 20_000_000
 for three times as long as that took."""
 
 INTERPRETER_BYTES, MIN_BYTES = 300 << 20, 32 << 20
-FIRST_BYTES = 650 << 20
-"""The first machine gets no more than this, and each later one this much more, up to the cap."""
+FIRST_BYTES, BYTES_GROWTH = 700 << 20, 1.3
+"""The first two machines get no more than this, and each later one more, up to the cap."""
 
 RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
@@ -138,7 +138,9 @@ class Search:
     def _begin(self) -> None:
         """Start on a new machine."""
         pursuits = [p for p in self._pursuits if p.open]
-        budget = min(self._budget, FIRST_BYTES * (1 + self._generation))
+        budget = min(
+            self._budget, int(FIRST_BYTES * BYTES_GROWTH ** min(max(self._generation - 1, 0), 99))
+        )
         machine = self._machine = Machine(budget, _limits(self._tasks, self._generation))
         heads = self._lawbook.operations.heads if self._generation else []
         delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}

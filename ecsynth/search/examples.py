@@ -39,6 +39,8 @@ Case = tuple[Row, int]
 class ExamplePursuit(Pursuit):
     closest: Program | None = None
     closest_right = 0
+    _fewest = math.inf
+    """The fewest choices that any best program so far has made."""
 
     @functools.cached_property
     def _chosen(self) -> list[int]:
@@ -91,10 +93,9 @@ class ExamplePursuit(Pursuit):
         if not self.frontier.solved or solution.nats < max(SURE_NATS, self._bits / BITS_PER_NAT):
             return False
         best, workshop = unwrap(self.frontier.entries[0].program)[0], self.tree.workshop
-        probes = workshop.banks.anchors.get(self.scope)
-        if not probes or _choices(solution.program) < _choices(best):
+        self._fewest = min(self._fewest, _choices(best))
+        if _choices(solution.program) < self._fewest or not (rows := workshop.trial(self.scope)):
             return False
-        rows = workshop.machine.rows(probes)
         pairs = zip(*(workshop.machine.run(p, rows) for p in (best, solution.program)), strict=True)
         return any(old not in (new, UNDEFINED) for old, new in pairs)
 

@@ -14,14 +14,15 @@ from ecsynth.language.values import agrees, identity, size
 from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Lawbook, Laws
-from ecsynth.search.machine.machine import Row
+from ecsynth.search.machine.machine import Row, Rows
+from ecsynth.search.operations import Scope
 from ecsynth.search.sketch import GIVEN
 from ecsynth.search.stock import BankStock
 
 RULE_TICKS = 20_000
 """A goal gets its rules once the banks have had about this long to solve it alone."""
 
-RULE_START_TICKS = 700
+RULE_START_TICKS, TRIAL_ROWS = 700, 200
 
 OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = 500_000, 0.2, 48
 """The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
@@ -54,6 +55,7 @@ class Workshop:
         self.lawbook = lawbook
         self.rules, self.stock = rules, BankStock(banks)
         self._constants: dict[int, Program] = {}
+        self.trial = functools.cache(self._trial)
         self.bits = functools.cache(self._bits)
         self._inexact = functools.cache(lambda value: _loose(identity(self.values.value(value))))
 
@@ -73,6 +75,12 @@ class Workshop:
     def _own_banks(self, goal: Goal) -> None:
         rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]
         goal.look_in(self.banks.anchored(goal.scope, rows), OWN_BANKS_SHARE)
+
+    def _trial(self, scope: Scope) -> Rows | None:
+        """Many sample rows, on which to tell whether two programs compute the same."""
+        columns = [map(self.values.intern, self.bench.inputs.draw(t, TRIAL_ROWS)) for t in scope]
+        rows = [row for row in zip(*columns, strict=False) if all(row)]
+        return self.machine.rows(rows) if rows else None
 
     def constant(self, value: Any, t: Type) -> Program:
         """A term, for use in sketches, that is just this value."""
