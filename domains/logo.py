@@ -115,6 +115,7 @@ class Ruler:
 
 class Pen(Vocabulary):
     blank, loop_name, aside_name = turtle(), "logo_forLoop", "logo_GETSET"
+    needs = "logo_FWRT", "logo_PT"
     unstamped = ("logo_FWRT",)
 
     def __init__(self, stock: Stock) -> None:

@@ -12,6 +12,7 @@ first part of a repetition is not lost among cheap drafts that have drawn more.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import heapq
 import itertools
@@ -20,7 +21,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ecsynth import Goal, Reduction
+from ecsynth import Goal, Reduction, Undefined
 
 from .picture_steps import (
     MAX_COUNT,
@@ -41,15 +42,15 @@ from .pictures import ORIGIN, Mark, Pose
 PARTS_IN_BODY = 5
 """The body of a loop is made of at most so many parts."""
 
-NATS_WEIGHT, SEAM_NATS, SEAM_POWER = 0.6, 5.0, 0.7
+NATS_WEIGHT, SEAM_NATS, SEAM_POWER = 0.9, 5.0, 0.7
 """Drafts are ranked by their nats and by their seam: the joints that they leave half drawn."""
 
 EARLY_NATS, ASIDE_NATS = 20.0, 15.0
 """The doubt about a loop that stops before it has to, and about going back after a part."""
 
-TURN_NATS, PROGRESS_NATS, HASTE_NATS = 6.0, 10.0, 150.0
-"""A group is put off each time that it has had a turn, and brought forward by its progress. Until
-there is a solution, progress counts for much more on every other turn."""
+TURN_NATS, PROGRESS_NATS, HASTE, HASTE_NATS = 6.0, 10.0, 0.8, 150.0
+"""A group is put off each time that it has had a turn, and brought forward by its progress. On
+every other turn, progress counts for HASTE times the nats of the best solution, up to HASTE_NATS."""
 
 SLACK_NATS = 5.0
 """A draft may be this much dearer than a useful solution, as a loop can make it cheaper."""
@@ -57,7 +58,7 @@ SLACK_NATS = 5.0
 OVERDRAWN = 1.4
 """A loop with an index stops when a round makes more marks than this for each new piece."""
 
-MAX_DRAFTS, WORK_PER_BREATH = 30_000, 100
+MAX_DRAFTS, WORK_PER_BREATH = 30_000, 200
 
 Group = tuple[int, int]
 """How many pieces a draft has drawn, and how many kinds of them."""
@@ -110,7 +111,7 @@ class PictureRule:
     """The rule for a domain with this vocabulary, whose targets become canvases by `canvas`."""
 
     __name__ = "pictures"
-    share = 300.0
+    share = 3000.0
 
     def __init__(self, vocabulary: type[Vocabulary], canvas: Callable[[Any], Canvas]) -> None:
         self.vocabulary, self.canvas = vocabulary, canvas
@@ -120,8 +121,9 @@ class PictureRule:
         if inputs != (blank,) or type(target) is not type(blank):
             return ()
         if self not in goal.stock.notes:
-            goal.stock.notes[self] = self.vocabulary(goal.stock)
-        return Drafting(goal.stock.notes[self], self.canvas(target), goal.allowance).run()
+            goal.stock.notes[self] = self.vocabulary.of(goal.stock)
+        words = goal.stock.notes[self]
+        return Drafting(words, self.canvas(target), goal.allowance).run() if words else ()
 
 
 class Drafting:
@@ -175,8 +177,10 @@ class Drafting:
         groups, delays = self._groups, self._delays
         if not groups:
             return None
-        hasty = self._bound == math.inf and next(self._turns) % 2
-        haste = (HASTE_NATS if hasty else PROGRESS_NATS) / self.canvas.whole.bit_count()
+        worth = PROGRESS_NATS
+        if next(self._turns) % 2:
+            worth = min(HASTE * self._bound, HASTE_NATS)
+        haste = worth / self.canvas.whole.bit_count()
         group = min(groups, key=lambda g: groups[g][0][0] + delays[g] - haste * g[0])
         delays[group] += TURN_NATS
         _, _, draft = heapq.heappop(groups[group])
@@ -257,15 +261,16 @@ class Drafting:
         self._work += 2 * len(openings)
         for index, body in self.words.variants(part.body):
             self._work += 8
-            for pose, other in itertools.product(poses, {index + 1, index - 1} - {0}):
-                if other < index and pose.key in copied:
-                    continue
-                laid = self._follow(body, pose, part.drawn, other)
-                if not laid or laid[1] in (part.drawn, copied.get(pose.key)):
-                    continue
-                move = part.start.to(pose) if other > index else pose.to(part.start)
-                for whole in self._bodies(part, body, move):
-                    yield from self._around(part, whole, index)
+            with contextlib.suppress(Undefined):  # such as an invention that divides by the index
+                for pose, other in itertools.product(poses, {index + 1, index - 1} - {0}):
+                    if other < index and pose.key in copied:
+                        continue
+                    laid = self._follow(body, pose, part.drawn, other)
+                    if not laid or laid[1] in (part.drawn, copied.get(pose.key)):
+                        continue
+                    move = part.start.to(pose) if other > index else pose.to(part.start)
+                    for whole in self._bodies(part, body, move):
+                        yield from self._around(part, whole, index)
 
     def _triangles(self, part: Part, copies: Sequence[tuple[Pose, Pose, int]]) -> Iterator[Draft]:
         """Loops that draw the part once, then twice in a row, and so on."""
@@ -361,6 +366,7 @@ class Drafting:
                     return None
                 pose, drawn = pose.then(step.end), more
                 self._marks += len(step.marks)
+                self._work += len(step.marks)
             elif isinstance(step, Hidden):
                 pose = pose.then(step.end)
             elif isinstance(step, Aside):

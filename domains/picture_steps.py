@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ecsynth import Production, Stock, Term, Undefined, evaluate
 
@@ -80,6 +80,8 @@ class Vocabulary:
     blank: Picture
     loop_name: str
     aside_name: str
+    needs: Sequence[str]
+    """The other primitives that `spell` relies on."""
     unstamped: Sequence[str] = ()
     """The productions with too many calls to keep ready, which the domain makes as needed."""
 
@@ -87,9 +89,10 @@ class Vocabulary:
         self.stock, self.type = stock, type(self.blank).__name__
         self.productions = {str(p.head): p for p in stock.productions(self.type)}
         self.counts = {t.values[0]: t for t in stock.terms("int", COUNTS)}
-        self._end_nats = -math.log1p(-sum(math.exp(-p.nats) for p in self.productions.values()))
-        self.loop_nats = self.nats(self.loop_name) + self._end_nats
-        self._aside_nats = self.nats(self.aside_name) + self._end_nats
+        taken = sum(math.exp(-p.nats) for p in self.productions.values())
+        self._end_nats = -math.log(max(1 - taken, 1e-12))
+        self.loop_nats = self.productions[self.loop_name].nats + self._end_nats
+        self._aside_nats = self.productions[self.aside_name].nats + self._end_nats
         self._calls: dict[tuple[object, ...], tuple[list[Mark], Pose]] = {}
         self._terms = functools.cache(stock.terms)
         self._functions = functools.cache(self._find_functions)
@@ -102,6 +105,13 @@ class Vocabulary:
                 self.stamps.setdefault(length_of(call.marks[0]), []).append(call)
             else:
                 self._shortcuts.setdefault(call.end.key, call)
+
+    @classmethod
+    def of(cls, stock: Stock) -> Self | None:
+        """None for a library that lacks one of the primitives that are needed."""
+        types = type(cls.blank).__name__, "int"
+        names = {str(p.head) for t in types for p in stock.productions(t)}
+        return cls(stock) if names >= {cls.loop_name, cls.aside_name, *cls.needs} else None
 
     def strokes(self, length: float) -> Sequence[Call]:
         """Calls that start with a mark of this length."""
@@ -120,9 +130,6 @@ class Vocabulary:
             return (*steps, call), call.end
         return spelled
 
-    def nats(self, name: str) -> float:
-        return self.productions[name].nats if name in self.productions else math.inf
-
     def loop(self, times: Term, body: Steps, binds: bool = False) -> Loop:
         return Loop(self.loop_nats + times.nats + nats_of(body), times, body, binds)
 
@@ -130,7 +137,7 @@ class Vocabulary:
         return Aside(self._aside_nats + nats_of(body), body)
 
     def hidden(self, name: str, body: Steps) -> Hidden:
-        nats = self.nats(name) + self._end_nats + nats_of(body)
+        nats = self.productions[name].nats + self._end_nats + nats_of(body)
         return Hidden(nats, name, body, self.outline(body)[1])
 
     def call(self, production: Production, arguments: Sequence[Term], index: int = 0) -> Call:

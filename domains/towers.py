@@ -141,6 +141,7 @@ class Site:
 
 class Hand(Vocabulary):
     blank, loop_name, aside_name = tower(), "tower_loopM", "tower_embed"
+    needs = "moveHand", "reverseHand", "1"
 
     def __init__(self, stock: Stock) -> None:
         super().__init__(stock)

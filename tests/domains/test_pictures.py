@@ -189,6 +189,19 @@ def test_the_rule_uses_inventions():
     assert f"({arches} $" in str(best.program)
 
 
+def test_an_invention_without_a_value_at_some_index_does_no_harm():
+    side = logo.domain.parse("#(lambda (logo_FWRT (logo_MULL logo_UL $0) (logo_DIVA logo_UA $0)))")
+    task = task_of("logo", f"(lambda ({side} 3 ({side} 4 ({side} 5 $0))))")
+    assert search("logo", [task], 100_000, logo.domain.library.with_invention(side))["it"]
+
+
+def test_a_library_without_a_primitive_that_the_rule_needs_is_left_to_the_banks():
+    kept = [p for name, p in towers.domain.primitives.items() if name != "reverseHand"]
+    library = ecsynth.Library.uniform(kept, towers.domain.continuation)
+    task = task_of("towers", "(lambda (1x3 (moveHand 1 (3x1 $0))))")
+    assert search("towers", [task], 50_000, library)["it"]
+
+
 @pytest.mark.parametrize("dear", ["tower_embed", "reverseHand"])
 def test_the_rule_follows_the_weights(dear):
     library = towers.domain.library
