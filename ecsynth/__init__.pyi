@@ -18,6 +18,7 @@ from .files.tasks import read_tasks as read_tasks
 from .inference.posterior import Hypothesis as Hypothesis
 from .inference.posterior import Posterior as Posterior
 from .inferring import infer as infer
+from .inferring import infer_each as infer_each
 from .inferring import sampler as sampler
 from .language.annotations import constant as constant
 from .language.annotations import primitive as primitive

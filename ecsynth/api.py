@@ -78,7 +78,7 @@ class Interrupted(KeyboardInterrupt):
 class Aborted(EcsynthError):
     """A fault, such as a primitive that never returns, ended a search. `result` is as above."""
 
-    result: Results | Run
+    result: Any
 
 
 def solve(
@@ -120,7 +120,7 @@ def solve(
         def results() -> Results:
             return Results(search.results.values(), model, search.seconds)
 
-        with _keeping(results):
+        with keeping(results):
             search.explore(model, runner.budget.left, "searching")
         return results()
 
@@ -166,7 +166,7 @@ def learn(
             runner.check(preflight, domain, held_out)
         with nullcontext() if folder is None else store.locked(folder):
             learning = Learning(runner, domain, train, held_out, folder)
-            with _keeping(lambda: _run(learning.record, domain)):
+            with keeping(lambda: _run(learning.record, domain)):
                 learning.run()
         return _run(learning.record, domain)
 
@@ -185,7 +185,7 @@ def _run(record: store.Record, domain: Domain) -> Run:
 
 
 @contextmanager
-def _keeping(result: Callable[[], Results | Run]) -> Iterator[None]:
+def keeping(result: Callable[[], object]) -> Iterator[None]:
     """Hand what was found to whoever catches the end of a search."""
     try:
         yield

@@ -1,20 +1,27 @@
-"""`infer` and `sampler`."""
+"""`infer`, `infer_each` and `sampler`."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ecsynth.api import Interrupted, Location, Run, read_model
+from ecsynth.api import (
+    SOLVE_SECONDS,
+    Aborted,
+    Interrupted,
+    Location,
+    Run,
+    Tasks,
+    keeping,
+    read_model,
+    required_tasks,
+)
 from ecsynth.check import preflight
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
-from ecsynth.inference.kernel.entry import compile_kernel
 from ecsynth.inference.posterior import Posterior
-from ecsynth.inference.samplers import SAMPLERS, Sampler
-from ecsynth.inference.settings import Settings
+from ecsynth.inference.settings import ENDLESS, Settings
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.grammar.grammar import Grammar
@@ -24,24 +31,27 @@ from ecsynth.runs import settings as runs
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.compilation import load_kernel
 
-DEFAULT_STEPS, ENDLESS = 300_000, 2**62
+if TYPE_CHECKING:
+    from ecsynth.inference.samplers import Sampler
+
+DEFAULT_STEPS = 300_000
 
 
-def _load(method: str, compiling: Callable[[], None] = lambda: None) -> None:
+def _load(settings: Settings, compiling: Callable[[], None] = lambda: None) -> type[Sampler]:
+    from ecsynth.inference.samplers import SAMPLERS  # numba is slow to import
+
     def announce() -> None:
         compiling()
         print("Compiling the inference kernel. This happens once.", file=sys.stderr)
 
-    if method != "enumerate":
-        load_kernel("inference", compile_kernel, announce)
+    load_kernel("inference", SAMPLERS[settings.method].compile_kernel, announce)
+    return SAMPLERS[settings.method]
 
 
-def budget_for(method: str, time: float | None, steps: int | None) -> Budget:
-    """A budget that starts now, and from which compiling the method's kernel is left out."""
-    budget = Budget(runs.Settings(time, steps))
-    _load(method, budget.pause)
-    budget.resume()
-    return budget
+def _one(task: Task) -> list[Task]:
+    if not isinstance(task, Task):
+        raise EcsynthError(f"expected one Task, not {task!r:.40}: `infer_each` takes several")
+    return [task]
 
 
 def sampler(
@@ -52,16 +62,12 @@ def sampler(
     **options: Any,
 ) -> Sampler:
     """A method of inference, ready to be iterated. The arguments are those of `infer`."""
-    known = [field.name for field in fields(Settings)]
-    if unknown := sorted(options.keys() - set(known)):
-        raise EcsynthError(f"no option {unknown[0]!r}: there are {', '.join(known)}")
-    settings, domain = Settings(**options), load_domain(domain)
-    model, (task,) = read_model(library, domain), domain.prepare([task])
+    settings, domain = Settings.of(options), load_domain(domain)
+    model, [task] = read_model(library, domain), domain.prepare(_one(task))
     preflight(domain, [task])
     if not inhabited(model, task.request):
         raise EcsynthError(f"task {task.name!r}: no program of this type: {task.request}")
-    _load(settings.method)
-    return SAMPLERS[settings.method](model, task, settings)
+    return _load(settings)(model, task, settings)
 
 
 def infer(
@@ -70,31 +76,65 @@ def infer(
     *,
     time: float | None = None,
     steps: int | None = None,
+    jobs: int | None = None,
+    library: Library | Run | Location | None = None,
     **options: Any,
 ) -> Posterior:
     """The posterior over the programs of a grammar or a domain, given one task.
 
     method: "mh" (the default), "enumerate", "prior" or "evolve".
     time, steps: the budget, in seconds or in programs proposed. By default 300,000 steps.
+    jobs: worker processes, as for `infer_each`. By default it runs in the calling process.
     library: a library, a run or a path, whose weights and inventions are the prior.
     prior: a function of a hypothesis, whose value is added to its log prior.
 
     docs/inference.md has the other options.
     """
     steps = DEFAULT_STEPS if time is None and steps is None else steps
-    budget, until = (
-        budget_for(options.get("method", Settings.method), time, steps),
-        steps or ENDLESS,
-    )
-    method = sampler(domain, task, **options)
-    try:
-        with budget.interruptible():
-            while method.steps < until and not method.finished:
-                method.advance(until)
-                if budget.interrupted or budget.left <= 0:
-                    break
-    except KeyboardInterrupt:
-        stop = Interrupted()
-        stop.result = method.posterior()
-        raise stop from None
+    if jobs is not None:
+        try:
+            return infer_each(
+                domain, _one(task), library=library, time=time, steps=steps, jobs=jobs, **options
+            )[0]
+        except (Interrupted, Aborted) as stop:
+            [stop.result] = stop.result
+            raise
+    budget = Budget(runs.Settings(time, steps))
+    _load(Settings.of(options), budget.pause)
+    budget.resume()
+    method = sampler(domain, task, library=library, **options)
+    with keeping(method.posterior), budget.interruptible():
+        method.run(steps or ENDLESS, lambda: not budget.interrupted and budget.left > 0)
     return method.posterior()
+
+
+def infer_each(
+    domain: Domain | Grammar | Location,
+    tasks: Tasks | None = None,
+    *,
+    library: Library | Run | Location | None = None,
+    time: float | None = None,
+    steps: int | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> list[Posterior]:
+    """A posterior for each task, from workers that name a primitive that hangs or crashes.
+
+    The tasks share the budget equally. With `time`, workers to spare share out a task's chains.
+    The arguments are those of `solve`, and the options those of `infer`.
+    """
+    from ecsynth.runs.exploration import running  # joblib is slow to import
+    from ecsynth.runs.inference import Inference
+
+    settings = Settings.of(options)
+    time = SOLVE_SECONDS if time is None and steps is None else time
+    limits = runs.Settings(time, steps, memory=max(settings.memory, runs.DEFAULT_MEMORY))
+    with running(limits, jobs, progress) as runner:
+        domain = load_domain(domain)
+        model, chosen = read_model(library, domain), required_tasks(tasks, domain)
+        inference = Inference(runner, domain, model, chosen, settings)
+        runner.check(preflight, domain, chosen)
+        with keeping(inference.posteriors):
+            inference.run()
+        return inference.posteriors()

@@ -12,10 +12,6 @@ from ecsynth.cli.output import diverted, print_json, print_text, table
 from ecsynth.errors import EcsynthError
 from ecsynth.inference.settings import METHODS, Settings
 
-DEFAULT_SECONDS = 10.0
-SEARCHING = 0.85
-"""The part of a task's time that is spent before its results are gathered."""
-
 
 def _temperatures(text: str) -> list[float]:
     return [float(part) for part in text.split(",")]
@@ -30,7 +26,7 @@ def _temperatures(text: str) -> list[float]:
 @options.time_option("10s")
 @click.option("--steps", type=click.IntRange(min=1), metavar="N", help="Or so many proposals.")
 @click.option("--seed", type=int, metavar="N", help="Default: 0.")
-@click.option("--jobs", type=int, expose_value=False, help="Changes nothing: it uses one core.")
+@click.option("--jobs", type=int, metavar="N", help="Worker processes. Default: one a core.")
 @click.option(
     "--noise",
     type=(float, float),
@@ -45,37 +41,23 @@ def _temperatures(text: str) -> list[float]:
 def infer(
     domain: str,
     tasks: str | None,
-    library: str | None,
     top: int,
-    time: float | None,
-    steps: int | None,
     noise: tuple[float, float] | None,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Give the posterior over programs for each task. The tasks share the budget equally."""
-    from ecsynth.api import read_model, required_tasks
-    from ecsynth.inferring import budget_for
+    from ecsynth.api import required_tasks
 
-    found: list[ecsynth.Posterior] = []
     settings = {name: value for name, value in given.items() if value is not None}
-    settings["keep"] = max(top, Settings.keep)
-    budget = budget_for(given["method"], time or (None if steps else DEFAULT_SECONDS), steps)
     try:
         with diverted():
             loaded = ecsynth.load_domain(domain)
-            model, chosen = read_model(library, loaded), required_tasks(tasks, loaded)
-            for done, task in enumerate(chosen):
-                if (share := budget.left / (len(chosen) - done)) <= 0:
-                    found.append(ecsynth.Posterior(task, (), 0, 0))
-                    continue
-                settings |= {"steps": max(int(share), 1)} if steps else {"time": SEARCHING * share}
-                task = task if noise is None else _noisy(task, *noise)
-                found.append(ecsynth.infer(loaded, task, library=model, **settings))
-                budget.charge(found[-1].steps if steps else 0)
-    except KeyboardInterrupt as stop:
-        found += [stop.result] if isinstance(stop, ecsynth.Interrupted) else []
-        _print(found, top, as_json)
+            chosen = [_noisy(t, *noise) if noise else t for t in required_tasks(tasks, loaded)]
+            found = ecsynth.infer_each(loaded, chosen, keep=max(top, Settings.keep), **settings)
+    except (ecsynth.Interrupted, ecsynth.Aborted) as stop:
+        if reached := [posterior for posterior in stop.result if posterior.steps]:
+            _print(reached, top, as_json)
         raise
     _print(found, top, as_json)
 
@@ -95,6 +77,8 @@ def _print(found: list[ecsynth.Posterior], top: int, as_json: bool) -> None:
 
 
 def _text(posterior: ecsynth.Posterior, top: int) -> str:
+    if not posterior.steps:
+        return f"{posterior.task.name!r}: no step was taken"
     facts = [f"{posterior.steps:,} steps", f"{posterior.distinct:,} distinct programs"]
     facts += [f"{move} accepted {rate:.0%}" for move, rate in posterior.acceptance.items()]
     if posterior.r_hat is not None:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.evaluation import Undefined
+from ecsynth.language.program import Program
 from ecsynth.language.values import identity
 from ecsynth.model.candidate import Candidate
 from ecsynth.model.frontier import log_sum
 from ecsynth.model.task import Task
+
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,23 @@ def normalised(hypotheses: Iterable[Hypothesis]) -> tuple[Hypothesis, ...]:
     return tuple(replace(h, posterior=math.exp(h.log_joint - total)) for h in found)
 
 
+class Chain(NamedTuple):
+    """A cold chain's proposals by kind of move, and the log posteriors of the possible programs
+    that it visited: their number, their mean and their sum of squared deviations."""
+
+    accepted: Mapping[str, int]
+    proposed: Mapping[str, int]
+    visits: int
+    mean: float
+    scatter: float
+
+
 @dataclass(frozen=True, repr=False)
 class Posterior:
     """The best distinct hypotheses, best first, and how the method fared.
 
     closest: if the data rule out all that was tried, the program that fewest inputs do.
     distinct: how many programs were scored.
-    acceptance: for each kind of move, the share of proposals that were accepted.
-    r_hat: Gelman and Rubin's statistic of the cold chains' log posteriors. Near 1, they agree.
     unseen: after enumeration, a bound on the posterior mass of the programs that were not reached.
     """
 
@@ -59,9 +72,28 @@ class Posterior:
     steps: int
     distinct: int
     closest: Hypothesis | None = None
-    acceptance: Mapping[str, float] = field(default_factory=dict)
-    r_hat: float | None = None
+    chains: tuple[Chain, ...] = ()
     unseen: float | None = None
+
+    @property
+    def acceptance(self) -> dict[str, float]:
+        """For each kind of move, the share of proposals that were accepted."""
+        accepted = sum((Counter(chain.accepted) for chain in self.chains), Counter[str]())
+        proposed = sum((Counter(chain.proposed) for chain in self.chains), Counter[str]())
+        return {move: accepted[move] / count for move, count in proposed.items()}
+
+    @property
+    def r_hat(self) -> float | None:
+        """Gelman and Rubin's statistic of the cold chains' log posteriors. Near 1, they agree."""
+        visits = [chain.visits for chain in self.chains]
+        if len(visits) < 2 or max(visits) < 2:
+            return None
+        if min(visits) < 2:
+            return math.inf  # some chain has not even reached a possible program
+        within = statistics.fmean(chain.scatter / (chain.visits - 1) for chain in self.chains)
+        between = statistics.variance(chain.mean for chain in self.chains)
+        ratio = (between + ROUNDING**2) / (within + ROUNDING)
+        return math.sqrt(1 - 1 / statistics.fmean(visits) + ratio)
 
     def top(self, count: int = 10) -> list[Hypothesis]:
         return list(self.programs[:count])
@@ -133,6 +165,25 @@ class Posterior:
             "programs": [h.to_json() for h in self.top(count)],
             "closest": self.closest and str(self.closest.program),
         } | {name: getattr(self, name) for name in names}
+
+
+def pooled(task: Task, parts: Sequence[Posterior], keep: int) -> Posterior:
+    """One posterior from those of chains that ran apart."""
+    if len(parts) == 1:
+        return parts[0]
+    found: dict[Program, Hypothesis] = {}
+    for h in (h for part in parts for h in part.programs):
+        earlier = found.get(h.program)
+        found[h.program] = h if earlier is None else replace(h, visits=h.visits + earlier.visits)
+    best = normalised(sorted(found.values(), key=lambda h: -round(h.log_joint, 9))[:keep])
+    return Posterior(
+        task,
+        best,
+        sum(part.steps for part in parts),
+        sum(part.distinct for part in parts),
+        None if best else next((part.closest for part in parts if part.closest), None),
+        tuple(chain for part in parts for chain in part.chains),
+    )
 
 
 def _named_bars(bars: list[tuple[str, float]]) -> Callable[[Any], None]:

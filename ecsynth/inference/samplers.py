@@ -5,15 +5,16 @@ from __future__ import annotations
 import heapq
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ecsynth.inference.kernel import entry
 from ecsynth.inference.kernel.layout import Command, Move
-from ecsynth.inference.posterior import Hypothesis, Posterior, normalised
+from ecsynth.inference.posterior import ROUNDING, Chain, Hypothesis, Posterior, normalised
 from ecsynth.inference.settings import Settings
 from ecsynth.inference.space import Space, prior_term
 from ecsynth.language.program import Program
@@ -21,8 +22,6 @@ from ecsynth.model.library import Library
 from ecsynth.model.likelihoods import Likelihood
 from ecsynth.model.task import Task
 from ecsynth.search.enumeration import enumerate_programs
-
-ROUNDING = 1e-9
 
 
 class Sampler(ABC):
@@ -35,6 +34,11 @@ class Sampler(ABC):
         self.steps = 0
         self.finished = False
 
+    @staticmethod
+    def compile_kernel(announce: Callable[[], object]) -> None:
+        """Load what the method needs, and call `announce` first if that must be compiled."""
+        entry.compile_kernel(announce)
+
     @abstractmethod
     def advance(self, until: int) -> None:
         """Work briefly, and not past step `until`."""
@@ -45,11 +49,17 @@ class Sampler(ABC):
     @abstractmethod
     def posterior(self) -> Posterior: ...
 
+    def run(self, until: int, proceed: Callable[[], bool] = lambda: True) -> None:
+        """Work up to step `until`, while there is something to gain and `proceed` holds."""
+        while self.steps < until and not self.finished:
+            self.advance(until)
+            if not proceed():
+                break
+
     def __iter__(self) -> Iterator[Hypothesis]:
         while not self.finished:
-            start, until = self.steps, (self.steps // self.stride + 1) * self.stride
-            while self.steps < until and not self.finished:
-                self.advance(until)
+            start = self.steps
+            self.run((start // self.stride + 1) * self.stride)
             if self.steps > start:
                 yield self.current()
 
@@ -69,6 +79,10 @@ class Enumeration(Sampler):
         self._programs = enumerate_programs(model, task.request)
         self._best: list[tuple[float, int, Hypothesis]] = []
         self._prior_seen, self._log_evidence, self._bounded = 0.0, -math.inf, True
+
+    @staticmethod
+    def compile_kernel(announce: Callable[[], object]) -> None:
+        pass
 
     def advance(self, until: int) -> None:
         if (following := next(self._programs, None)) is None:
@@ -169,32 +183,26 @@ class MetropolisHastings(PriorSampling):
         ladder = [1 / t for t in sorted(settings.temperatures, reverse=True)]
         self.stride, count = len(ladder), len(ladder) * settings.chains
         super().__init__(model, task, settings, count, count)
-        self._chains = self.space.tables["chains"]
-        self._chains["coldness"] = ladder * settings.chains
+        self._ladders = self.space.tables["chains"].reshape(-1, len(ladder))
+        self._ladders["coldness"] = ladder
         self.space.set(rungs=len(ladder), burn_in=settings.burn_in)
 
     def current(self) -> Hypothesis:
-        return self.space.seated(int(self.space.state["cursor"]) or len(self._chains))
+        return self.space.seated(int(self.space.state["cursor"]) or self._ladders.size)
 
     def posterior(self) -> Posterior:
-        cold = self._chains[self.stride - 1 :: self.stride]
-        counts = {move: self._chains if move == Move.SWAP else cold for move in Move}
-        acceptance = {
-            move.name.lower(): float(chains["accepted"][:, move].sum() / proposed)
-            for move, chains in counts.items()
-            if (proposed := chains["proposed"][:, move].sum())
-        }
-        return replace(super().posterior(), acceptance=acceptance, r_hat=_r_hat(cold))
+        return replace(super().posterior(), chains=tuple(map(_summary, self._ladders)))
 
 
-def _r_hat(chains: Any) -> float | None:
-    if len(chains) < 2 or chains["count"].max() < 2:
-        return None
-    if chains["count"].min() < 2:
-        return math.inf  # some chain has not even reached a possible program
-    within = (chains["scatter"] / (chains["count"] - 1)).mean()
-    between = chains["mean"].var(ddof=1)
-    return math.sqrt(1 - 1 / chains["count"].mean() + (between + ROUNDING**2) / (within + ROUNDING))
+def _summary(ladder: Any) -> Chain:
+    cold, rungs = ladder[-1], {move: ladder if move == Move.SWAP else ladder[-1:] for move in Move}
+    accepted, proposed = (
+        {move.name.lower(): int(chains[field][:, move].sum()) for move, chains in rungs.items()}
+        for field in ("accepted", "proposed")
+    )
+    return Chain(
+        accepted, proposed, int(cold["count"]), float(cold["mean"]), float(cold["scatter"])
+    )
 
 
 class Evolution(PriorSampling):

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from ecsynth.errors import EcsynthError
 
 METHODS = ("mh", "enumerate", "prior", "evolve")
+ENDLESS = 2**62
+"""The steps of a method that only the clock stops."""
 BOUNDS = {
     "seed": (0, 2**60),
     "keep": (1, 10**7),
@@ -43,6 +45,13 @@ class Settings:
     elite: int = 2
     patience: int = 60
     crossover: float = 0.6
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Settings:
+        known = [field.name for field in fields(cls)]
+        if unknown := sorted(options.keys() - set(known)):
+            raise EcsynthError(f"no option {unknown[0]!r}: there are {', '.join(known)}")
+        return cls(**options)
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

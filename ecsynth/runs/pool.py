@@ -22,9 +22,9 @@ from joblib.externals.loky.backend.process import LokyProcess
 from ecsynth.errors import EcsynthError
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.progress import Progress
-from ecsynth.runs.unit import Report, Trial, Unit
+from ecsynth.runs.unit import Report, Work
 from ecsynth.runs.watchdog import TICK, Calling, Fault, Notice
-from ecsynth.runs.worker import COMPILING, STARTED, STOP, Crash, Order, serve
+from ecsynth.runs.worker import STARTED, STOP, Compiling, Crash, Order, serve
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in THREAD_POOLS} | {"PYTHONHASHSEED": "0"}
@@ -38,7 +38,7 @@ STEPS_TO_RETIRE = 600_000
 class Job:
     """Work that was submitted, and the latest news of it."""
 
-    work: Unit | Trial
+    work: Work
     report: Report = field(default_factory=lambda: Report({}))
     started: bool = False
     stopped_at: float | None = None
@@ -94,12 +94,15 @@ class Pool:
     def busy(self) -> int:
         return len(self._waiting) + sum(w.job is not None for w in self._workers.values())
 
+    def holds(self, job: Job) -> bool:
+        return job in self._waiting or any(w.job is job for w in self._workers.values())
+
     def start(self, count: int) -> None:
         while len(self._workers) < min(count, self.size):
             worker = Worker(self._memory, self._budget.patience)
             self._workers[worker.connection] = worker
 
-    def submit(self, work: Unit | Trial) -> Job:
+    def submit(self, work: Work) -> Job:
         self._waiting.append(job := Job(work))
         return job
 
@@ -158,8 +161,8 @@ class Pool:
                 raise EcsynthError(text)
             case Crash(traceback):
                 raise RuntimeError(f"a worker process failed:\n{traceback}")
-            case _ if message == COMPILING:
-                self._progress.compiling("search")
+            case Compiling(kernel):
+                self._progress.compiling(kernel)
             case _ if message == STARTED:
                 self._budget.resume()
                 job.started = True
@@ -182,7 +185,7 @@ class Pool:
         self._waiting.append(job)
 
 
-def _pickled(work: Unit | Trial) -> bytes:
+def _pickled(work: Work) -> bytes:
     try:
         return bytes(cloudpickle.dumps(work))
     except Exception as error:

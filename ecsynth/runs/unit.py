@@ -10,13 +10,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ecsynth.language.program import Program
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.protocol import Model
 from ecsynth.model.task import Task
+from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.settings import Settings
 from ecsynth.search.result import Outcome, Result
 
@@ -55,11 +56,26 @@ class Report(NamedTuple):
     last: bool = False
     finished: bool = False
     answer: Any = None
-    """What a Trial's check returned."""
+    """The result of work that is no search."""
 
     @property
     def solved(self) -> list[str]:
         return [name for name, found in self.findings.items() if found.outcome is Outcome.SOLVED]
+
+
+class Work(Protocol):
+    """What a worker does while it watches the calls of a domain and its tasks."""
+
+    @property
+    def domain(self) -> Domain: ...
+
+    @property
+    def tasks(self) -> Sequence[Task]: ...
+
+    def load(self, compiling: Callable[[str], None]) -> None:
+        """Load the kernel that it needs. If that must be compiled, give its name first."""
+
+    def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]: ...
 
 
 @dataclass(frozen=True)
@@ -72,9 +88,14 @@ class Unit:
     seed: int
     settings: Settings
 
+    def load(self, compiling: Callable[[str], None]) -> None:
+        from ecsynth.search.engine import compile_kernel  # imports numba, which only workers need
+
+        load_kernel("search", compile_kernel, lambda: compiling("search"))
+
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         """Search until the steps are spent, nothing is left to gain, or `proceed(steps)` fails."""
-        from ecsynth.search.engine import Search  # imports numba, which only workers need
+        from ecsynth.search.engine import Search
 
         known = zip(self.tasks, self.known, strict=True)
         search = Search(
@@ -111,6 +132,9 @@ class Trial:
     domain: Domain
     tasks: Sequence[Task]
     check: Callable[[Domain, Sequence[Task]], object]
+
+    def load(self, compiling: Callable[[str], None]) -> None:
+        pass
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         yield Report({}, last=True, answer=self.check(self.domain, self.tasks))

@@ -15,11 +15,10 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from ecsynth.errors import EcsynthError
-from ecsynth.runs.compilation import load_kernel
-from ecsynth.runs.unit import Report, Trial, Unit
+from ecsynth.runs.unit import Report, Work
 from ecsynth.runs.watchdog import INTERPRETER_MEMORY, TICK, Fault, Watchdog
 
-STOP, COMPILING, STARTED = "stop", "compiling", "started"
+STOP, STARTED = "stop", "started"
 
 RESERVED_PER_USED = 4
 """The engine reserves address space that it never touches, up to this many times its cap."""
@@ -28,6 +27,10 @@ RESERVED_PER_USED = 4
 class Order(NamedTuple):
     work: bytes
     announce_from: int | None
+
+
+class Compiling(NamedTuple):
+    kernel: str
 
 
 class Crash(NamedTuple):
@@ -79,13 +82,10 @@ def serve(connection: Connection, memory: int, patience: float) -> None:
 
 def _carry_out(order: Order, watchdog: Watchdog, send: Callable[[object], None]) -> None:
     try:
-        work: Unit | Trial = pickle.loads(order.work)
+        work: Work = pickle.loads(order.work)
     except Exception as error:
         raise EcsynthError(f"a worker process cannot rebuild the domain: {error!r}") from None
-    if isinstance(work, Unit):
-        from ecsynth.search.engine import compile_kernel
-
-        load_kernel("search", compile_kernel, lambda: send(COMPILING))
+    work.load(lambda kernel: send(Compiling(kernel)))
     send(STARTED)
     with watchdog.guarding(work.domain, work.tasks):
         for report in work.run(watchdog.proceed):
