@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 ENOUGH = 24
 """With fewer distinct values of a type than this, more are made up."""
 
+LONG, SHORT = 120, 14
 MAX_EXAMPLES = 600
 MAX_MADE_SIZE = 400
 
@@ -76,11 +77,19 @@ class Inputs:
 
     def add(self, t: Type, value: Any) -> None:
         """Note a value, and those inside it."""
+        value = self.shortened(value)
         key = identity(value)
         self._values[t].setdefault(key, value)
         self._counts[t][key] += 1
         for part in parts_of(t, value):
             self.add(*part)
+
+    def shortened(self, value: Any) -> Any:
+        """A long list or text is no better a sample than a short stretch of it, and far slower."""
+        if type(value) not in (list, str) or len(value) <= LONG:
+            return value
+        length = self._random.randint(1, SHORT if type(value) is list else LONG // 2)
+        return value[:length] if self._random.random() < 0.5 else value[-length:]
 
     def draw(self, t: Type, count: int) -> list[Any]:
         """`count` values of a ground type in random order, or none if none is known.

@@ -191,8 +191,9 @@ class Search:
             rows = [row for row in distinct if all(row)]
             self._random.shuffle(rows)
             rows.sort(key=lambda row: size([values.value(v) for v in row], 10_000))
-            count = min(len(rows), PROBES)
-            anchors[scope] = [rows[i * (len(rows) - 1) // max(count - 1, 1)] for i in range(count)]
+            spread = [rows[i * (len(rows) - 1) // (PROBES - 1)] for i in range(PROBES) if rows]
+            shortened = (map(self._inputs.shortened, map(values.value, row)) for row in spread)
+            anchors[scope] = list(dict.fromkeys(tuple(map(values.intern, r)) for r in shortened))
         return {scope: rows for scope, rows in anchors.items() if rows}
 
     def _enqueue(self, number: int) -> None:

@@ -135,6 +135,12 @@ def test_what_looks_constant_on_other_tasks_inputs_is_not_lost():
     assert computes(engine.results()[0].frontier.entries[0].program, function, long)
 
 
+@pytest.mark.parametrize("function", [sum, lambda xs: [x + 1 for x in xs]], ids=["sum", "map"])
+def test_lists_of_a_thousand_items(function):
+    task = task_of(function, lambda source: source.choices(range(50), k=1000), count=3)
+    assert computes(solution(LISTS, task, STEPS), function, numbers)
+
+
 def test_one_example_in_thousands_decides():
     rows = [((n,), n) for n in range(3000)]
     rows.insert(1777, ((-5,), 5))

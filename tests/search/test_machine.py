@@ -302,6 +302,12 @@ def test_reals_with_nan_and_infinity(seed):
     check_samples(domain.library, "list(real) -> list(real)", rows, seed)
 
 
+def test_python_may_intern_more_lists_than_the_index_first_holds():
+    values = new_machine().values
+    lists = [[a, b] for a in range(200) for b in range(200)]
+    assert [values.value(number) for number in map(values.intern, lists)] == lists
+
+
 def test_one_and_true_stay_apart_side_by_side():
     inputs = [([1, 1],), ([1.0, 1.0],), ([True, True],)]
     found = run(new_machine(), LISTS.parse("(lambda (cdr $0))"), inputs)

@@ -80,7 +80,6 @@ CASES = {
     "meet": ("", ARITHMETIC, lambda a, b, c: (a * b - c) * (c * c + b), [number] * 3),
     "elementwise": ("", LISTS, lambda xs: [x * x * x + 1 for x in xs], [numbers]),
     "filter": ("", LISTS, lambda xs: [x for x in xs if x * x % 3 == 1], [numbers]),
-    "predicate": ("", FILTERS, lambda xs: [x * x for x in xs if x * x % 3 == 1], [numbers]),
     "branches": ("", LISTS, lambda xs: [x for x in xs if x % 2 == 0], [numbers]),
     "step": ("", LISTS, lambda a, b, c, xs: sum(x * x for x in xs), [*[number] * 3, numbers]),
     "restart": (
@@ -147,6 +146,14 @@ def test_settle_takes_a_truth_table_apart():
     engine = search(domain, [task], STEPS, off=only("settle"))
     assert task.score(engine.results()[0].frontier.entries[0].program) == 0
     assert not search(domain, [task], 2 * engine.steps, off=only()).solved
+
+
+def test_a_users_filter_is_a_filter_too():
+    def function(xs):
+        return [x for x in xs if x * x % 3 == 1]
+
+    task = task_of(function, numbers, count=20)
+    assert computes(solution(FILTERS, task, STEPS, off=only("filter")), function, numbers)
 
 
 def test_an_unknown_rule_is_refused():

@@ -16,12 +16,15 @@ Handler = Callable[[int], int]
 
 SCALARS = (INT, BOOL, REAL, STR, CHAR)
 
+LEAST_CELLS, CELLS_PER_ITEM = 1 << 20, 8
+"""The stack has room for calls within calls, each of which goes through a value of full size."""
+
 
 class Calls:
     """Owns the tables and the values, as the kernel calls back into it."""
 
     def __init__(self, budget: int, max_size: int) -> None:
-        self.tables = Tables(budget, self._called)
+        self.tables = Tables(budget, LEAST_CELLS + CELLS_PER_ITEM * max_size, self._called)
         self.values = Values(self.tables, max_size)
         self.handlers: dict[int, Handler] = {NOWHERE: self._apply}
         self.error: BaseException | None = None
@@ -90,6 +93,7 @@ class Calls:
     def _write(self, plan: list[int]) -> None:
         at = 3 * self.tables.state.plans
         self.tables.state.ticks += 300 + 4 * len(plan)
+        self.tables.make_room(len(plan) // 3)
         if at + len(plan) > len(self._plans):
             self.tables.state.halted = True
         else:

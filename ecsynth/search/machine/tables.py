@@ -21,7 +21,7 @@ SHARES = {
 SLACK = 8 << 20
 """Bytes beyond its share that a table has, for what is added between two looks at `full`."""
 
-FIXED = {"states": 1, "cells": 1 << 20, "hits": 1 << 20, "index": 1 << 14, "old_index": 0}
+FIXED = {"states": 1, "hits": 1 << 20, "index": 1 << 14, "old_index": 0}
 MAX_MEMO = 1 << 21
 
 
@@ -41,7 +41,9 @@ class State(ctypes.Structure):
 class Tables:
     """The kernel's tables, each an attribute, within a budget of bytes."""
 
-    def __init__(self, budget: int, python: Callable[[int, int, int, int], int]) -> None:
+    def __init__(
+        self, budget: int, cells: int, python: Callable[[int, int, int, int], int]
+    ) -> None:
         self.budget = budget
         self._header = np.zeros((len(TABLES), 2), np.int64)
         self.address: int = self._header.ctypes.data
@@ -52,7 +54,7 @@ class Tables:
         for name, limit in self._limits.items():
             self._install(name, zeros(limit + SLACK // TABLES[name].itemsize, TABLES[name]))
         memo = min(MAX_MEMO, 1 << (budget // 256).bit_length())
-        for name, length in {**FIXED, "memo": memo}.items():
+        for name, length in {**FIXED, "memo": memo, "cells": cells}.items():
             self._install(name, zeros(length, TABLES[name]))
         self._python = PROTOTYPE(python)
         self.command = PROTOTYPE(kernel().command.address)
@@ -79,9 +81,9 @@ class Tables:
         setattr(self.state, name, first + count)
         return first
 
-    def make_room(self) -> None:
-        """Double the index if it is more than half full."""
-        if 2 * self.state.indexed > len(self.index):
+    def make_room(self, keys: int = 0) -> None:
+        """Double the index until it would be at most half full with some more keys."""
+        while 2 * (self.state.indexed + keys) > len(self.index):
             self._install("old_index", self.index)
             self._install("index", zeros(2 * len(self.index), TABLES["index"]))
             self.command(self.address, Command.REINDEX, 0, 0)

@@ -12,7 +12,7 @@ from __future__ import annotations
 import dis
 import inspect
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from types import CodeType
 from typing import Any, NamedTuple, NoReturn
 
@@ -27,11 +27,13 @@ from ecsynth.language.types import (
     split,
     variables,
 )
+from ecsynth.language.values import size
 from ecsynth.search.kernel.layout import CONCRETE, PLAIN, UNDEFINED, Code
 from ecsynth.search.machine.tables import Tables
 from ecsynth.search.machine.values import CELL_WORDS, Values
 
 MAX_PATTERN = 2
+FREE_CALLS, CALLS_PER_PART = 200, 8
 
 
 class Inspected(BaseException):
@@ -168,14 +170,36 @@ class Trace:
         assert arity is not None
         if len(arguments) < arity:
             return partial(self._ask, position, *arguments)
-        if 2 * self._depth > self._values.max_size:
-            raise OverflowError("more calls than a value within the size limit could need")
+        if self._depth > FREE_CALLS and self._depth > self._most_calls:
+            raise OverflowError("far more calls than the arguments have parts")
         numbers = [self._push(argument) for argument in arguments]
         self.plan += Code.ASK, position, arity
         answer = UNDEFINED if UNDEFINED in numbers else self._enter(self._base + position, numbers)
         if answer == UNDEFINED:
             raise NoAnswer
         return self._answer(answer, self._signature.patterns[position])
+
+    @cached_property
+    def _most_calls(self) -> int:
+        """A run that goes on beyond this is taken to have no end."""
+        most, signature = FREE_CALLS, self._signature
+        for i, (pattern, arity) in enumerate(
+            zip(signature.patterns, signature.arities, strict=True)
+        ):
+            if arity is None and pattern != 0:
+                number = self._cells[(self._base + i) * CELL_WORDS]
+                most += CALLS_PER_PART * self._parts(number, pattern)
+        return most
+
+    def _parts(self, number: int, pattern: int) -> int:
+        """The size of as much of a value as the primitive sees, where an integer may be a count."""
+        values = self._values
+        if pattern > 0:
+            return sum(self._parts(e, pattern - 1) for e in values.elements(min(number, 0)))
+        value = values.value(number) if pattern == CONCRETE else None
+        return min(
+            abs(value) if type(value) is int else size(value, values.max_size), values.max_size // 8
+        )
 
     def _enter(self, cell: int, numbers: Sequence[int]) -> int:
         tables, cells, top = self._tables, self._cells, self._values.top

@@ -56,6 +56,8 @@ class Values:
             at += CELL_WORDS
         self._state.ticks += 40 + 5 * len(elements)
         number: int = tables.command(tables.address, Command.PACK, self.top, len(elements))
+        if self._state.halted:
+            tables.make_room()
         return number
 
     def _atom(self, value: Any) -> int:

@@ -19,7 +19,8 @@ from ecsynth.search.sketch import fill
 
 SHARE, GOAL_SHARE, OUTER_SHARE = 0.3, 0.7, 0.2
 EVEN_SHARE = 0.3
-MAX_NESTING = 2
+MAX_NESTING, MAX_ITEMS = 2, 60
+"""Longer inputs are left out, as their accumulators together grow with the square."""
 CASE_TICKS = 150
 
 Guess = Callable[[list[int], list[int]], Iterator[list[int]]]
@@ -44,10 +45,12 @@ def apply(goal: Goal) -> None:
 
 def _unwind(call: Call, source: int, position: int, direction: int) -> None:
     goal, values = call.goal, call.goal.workshop.values
-    pairs = [
-        (values.elements(row[source]).tolist()[::-direction], values.elements(wanted).tolist())
+    cases = {
+        row: (values.elements(row[source]).tolist()[::-direction], values.elements(wanted).tolist())
         for row, wanted in zip(goal.rows, goal.wanted, strict=True)
-    ]
+        if len(values.elements(row[source])) <= MAX_ITEMS
+    }
+    rows, pairs = list(cases), list(cases.values())
     sketch = fill(call.sketch(call.hole(0, call.bound)), {position: Index(source)})
     tried = []
     for guess, share in _guesses(pairs):
@@ -60,11 +63,11 @@ def _unwind(call: Call, source: int, position: int, direction: int) -> None:
             if trails in tried:
                 continue
             tried.append(trails)
-            starts = [(row, trail[-1]) for row, trail in zip(goal.rows, trails, strict=True)]
+            starts = [(row, trail[-1]) for row, trail in zip(rows, trails, strict=True)]
             for outer in False, True:
                 steps = (
                     (_row(call, item, old, row if outer else ()), new)
-                    for row, (items, _), trail in zip(goal.rows, pairs, trails, strict=True)
+                    for row, (items, _), trail in zip(rows, pairs, trails, strict=True)
                     for item, old, new in zip(items, trail[1:], trail, strict=False)
                 )
                 holes = {
