@@ -247,6 +247,7 @@ class Trace:
             return self._push_constant(UNDEFINED)
         numbers = [self._push(element) for element in value]
         self.plan += Code.PACK, len(value), 0
+        self._tables.state.fuel -= len(value) >> 2  # as when the plan is followed
         return self._values.pack(numbers)
 
     def _push_constant(self, number: int) -> int:
