@@ -265,3 +265,24 @@ def test_learn_invents_on_a_grammar_and_the_run_loads(tmp_path):
             assert result.best.log_prior == pytest.approx(run.train[task.name].best.log_prior)
     assert str(loaded) == str(run)
     assert weights(grammar.fitted(run.train))["+"] > 0.1 > 1 / sum(weights(grammar).values())
+
+
+def test_a_hypothesis_or_text_will_do_for_a_program():
+    grammar = arithmetic()
+    best = ecsynth.infer(grammar, Task("nine", [((3,), 9), ((4,), 16)]), steps=5000).best
+    for form in (best, "(x * x)"):
+        assert grammar.show(form) == "(x * x)"
+        assert grammar.log_prior(form) == pytest.approx(best.log_prior)
+        assert grammar.tree(form) == grammar.tree(best.program)
+    assert str(grammar.fitted([best])) == str(grammar.fitted([best.program]))
+    assert str(grammar.fitted("(x * x)")) == str(grammar.fitted(["(x * x)"]))
+    with pytest.raises(EcsynthError, match="expected a program"):
+        grammar.show(4)
+
+
+def test_functions_of_one_name_read_differently():
+    grammar = Grammar("N", ["x"])
+    grammar.add("N", lambda n: 2 * n, ["N"])
+    grammar.add("N", lambda n: 3 * n, ["N"])
+    grammar.add("N", "x")
+    assert ecsynth.evaluate(grammar.parse("function(function_2(function_2(x)))"), 1) == 18

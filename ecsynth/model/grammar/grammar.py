@@ -16,6 +16,7 @@ from ecsynth.language.program import Primitive, Program
 from ecsynth.language.reduction import beta_reduce
 from ecsynth.language.syntax import is_name
 from ecsynth.language.types import Constructor, Type, arrow
+from ecsynth.model.candidate import Candidate
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.grammar.parsing import Forest, InsideOutside
 from ecsynth.model.grammar.prior import GrammarPrior, Kind
@@ -145,8 +146,13 @@ class Grammar:
         function: Callable[..., Any],
         text: str | None,
     ) -> None:
-        pieces = call_of(name, len(children)) if text is None else pieces_of(text, len(children))
-        self._enter(Rule(nonterminal, self._unused(name), pieces, children, function), weight)
+        unused = self._unused(name)
+        # Two functions of one name would read alike, unless their nonterminals tell them apart.
+        own = (rule for rule in self._weights if rule.nonterminal == nonterminal)
+        namesakes = (rule.function for rule in own if rule.pieces == call_of(name, len(children)))
+        shown = name if next(namesakes, function) is function else unused
+        pieces = call_of(shown, len(children)) if text is None else pieces_of(text, len(children))
+        self._enter(Rule(nonterminal, unused, pieces, children, function), weight)
 
     def _enter(self, rule: Rule, weight: float) -> None:
         if not isinstance(weight, Real) or not 0 < float(weight) < math.inf:
@@ -259,24 +265,30 @@ class Grammar:
         """The likeliest program that is shown as `text`. The text is matched, never evaluated."""
         return Forest(self.model, [text]).likeliest()[0]
 
-    def log_prior(self, program: Program | str) -> float:
-        term = self.parse(program) if isinstance(program, str) else program
-        return self.model.log_prior(term, self.request)
+    def _term(self, program: Program | Candidate | str) -> Program:
+        if isinstance(program, str):
+            return self.parse(program)
+        if not isinstance(program, Program | Candidate):
+            raise EcsynthError(f"expected a program, a hypothesis or text, not {program!r:.60}")
+        return program.program if isinstance(program, Candidate) else program
 
-    def show(self, program: Program) -> str:
-        return self.model.show(program)
+    def log_prior(self, program: Program | Candidate | str) -> float:
+        return self.model.log_prior(self._term(program), self.request)
 
-    def tree(self, program: Program) -> str:
+    def show(self, program: Program | Candidate | str) -> str:
+        return self.model.show(self._term(program))
+
+    def tree(self, program: Program | Candidate | str) -> str:
         """The derivation, drawn with one rule on each line."""
-        return self.model.tree(program)
+        return self.model.tree(self._term(program))
 
     def fitted(self, data: Iterable[Any], pseudo_counts: float = 1.0) -> Grammar:
         """A copy with the weights that EM reaches from these, which sum to 1 for a nonterminal.
 
-        `data` are texts, whose derivations inside-outside weighs, or else programs and results
-        (of `solve`, `learn` or `infer`, for one task each), whose programs share a count.
+        `data` are texts, whose derivations inside-outside weighs, or else programs, hypotheses
+        and one task's results (of `solve`, `learn` or `infer`), whose programs share a count.
         """
-        model, items = self.model, list(data)
+        model, items = self.model, [data] if isinstance(data, str) else list(data)
         if items and all(isinstance(item, str) for item in items):
             competitors = [VARIABLE, *model.weights]
             evidence = InsideOutside(Forest(model, items), pseudo_counts)
@@ -295,8 +307,8 @@ class Grammar:
         return new
 
     def _frontier(self, item: Any) -> Frontier:
-        if isinstance(item, Program):
-            scores = {item: 0.0}
+        if isinstance(item, Program | Candidate):
+            scores = {self._term(item): 0.0}
         elif isinstance(item, Frontier) or hasattr(item, "programs"):
             found = item.entries if isinstance(item, Frontier) else item.programs
             scores = {each.program: each.log_likelihood for each in found}
