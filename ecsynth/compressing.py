@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import math
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 import networkx
 
+from ecsynth.api import Interrupted
 from ecsynth.compression import Settings, compile_kernel, compress_library, objective
 from ecsynth.compression.corpus import TOKEN
 from ecsynth.compression.size import compress_corpus
@@ -28,6 +29,12 @@ from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
 from ecsynth.model.serial import frontier_to_json, library_to_json, located
+from ecsynth.runs import settings as runs
+from ecsynth.runs.budget import Budget
+from ecsynth.runs.compilation import announce_here, load_kernel
+
+C = TypeVar("C", bound="Compression")
+Stop = Callable[[], bool]
 
 SNAPSHOT_EFFORT = 3.0
 """More than a learning run spends, which compresses many times and has to explore as well."""
@@ -114,40 +121,47 @@ def compress(
 
     source: the data, or the path of a JSON file that holds it.
     domain: gives a snapshot's types. By default, the installed one that has all its primitives.
-    time: seconds after which the best library so far is returned.
+    time: seconds after which the best library so far is returned. After Ctrl-C, that is the
+        `result` of `Interrupted`.
     settings: fields of `ecsynth.compression.Settings`, such as `inventions` and `arity`. They
         take the place of a snapshot's own, unless they are None.
     """
-    if time is not None and not time > 0:
-        raise EcsynthError(f"the time must be above 0 seconds, not {time}")
+    budget = Budget(runs.Settings(time=sys.float_info.max if time is None else time))
     given = {name: value for name, value in settings.items() if value is not None}
-    Settings(**given)  # so that a fault in them is not put down to the file
+    runs.configured(Settings, given)  # so that a fault in them is not put down to the file
     is_path = isinstance(source, str | os.PathLike)
     with located(source) if is_path else nullcontext():
         data = read_json(source) if isinstance(source, str | os.PathLike) else source
         if isinstance(data, Mapping):
-            return _compress_snapshot(data, domain, time, given)
+            library, frontiers, own = snapshot_from_json(data, domain)
+            chosen = Settings(**{"effort": SNAPSHOT_EFFORT, **own, **given})
+            return _within(budget, partial(_compress_snapshot, data, library, frontiers, chosen))
         if not isinstance(data, list | tuple):
             raise EcsynthError("expected a list of programs, or a snapshot with DSL and frontiers")
         if domain is not None:
             raise EcsynthError("a list of programs is untyped, so it takes no domain")
-        return _compress_corpus(data, time, Settings(**given))
+        for number, program in enumerate(data, 1):
+            if not isinstance(program, str):
+                raise EcsynthError(f"program {number}: expected text, found {program!r:.40}")
+        return _within(budget, partial(_compress_corpus, data, Settings(**given)))
 
 
-def _start(time: float | None) -> tuple[float, Callable[[], bool]]:
-    """The moment at which the kernel is ready, and whether the time has run out since."""
-    compile_kernel(lambda: print("Compiling the compressor, once.", file=sys.stderr))
+def _within(budget: Budget, work: Callable[[Stop], C]) -> C:
+    """Load the kernel, and do the work until it ends, the time is spent, or Ctrl-C is pressed."""
+    load_kernel("compression", compile_kernel, partial(announce_here, "compression", budget.pause))
+    budget.resume()
+    with budget.interruptible():
+        result = work(lambda: budget.interrupted or budget.left <= 0)
+        interrupted, budget.interrupted = budget.interrupted, False
+    if interrupted:
+        stop = Interrupted()
+        stop.result = result
+        raise stop
+    return result
+
+
+def _compress_corpus(programs: Sequence[str], settings: Settings, stop: Stop) -> CorpusCompression:
     start = monotonic()
-    return start, lambda: monotonic() > start + (time or math.inf)
-
-
-def _compress_corpus(
-    programs: Sequence[Any], time: float | None, settings: Settings
-) -> CorpusCompression:
-    for number, program in enumerate(programs, 1):
-        if not isinstance(program, str):
-            raise EcsynthError(f"program {number}: expected text, found {program!r:.40}")
-    start, stop = _start(time)
     abstractions, rewritten, before, after = compress_corpus(programs, settings, stop=stop)
     uses = Counter(TOKEN.findall(" ".join(rewritten)))
     inventions = []
@@ -159,13 +173,12 @@ def _compress_corpus(
 
 def _compress_snapshot(
     data: Mapping[str, Any],
-    domain: Domain | PathLike | None,
-    time: float | None,
-    given: Mapping[str, Any],
+    start_library: Library,
+    frontiers: list[Frontier],
+    settings: Settings,
+    stop: Stop,
 ) -> SnapshotCompression:
-    start_library, frontiers, own = snapshot_from_json(data, domain)
-    settings = replace(Settings(effort=SNAPSHOT_EFFORT), **{**own, **given})
-    start, stop = _start(time)
+    start = monotonic()
     before = objective(start_library, frontiers, settings)
     library, frontiers = compress_library(start_library, frontiers, settings, stop=stop)
     if library is not start_library:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ecsynth.api import (
@@ -29,7 +27,8 @@ from ecsynth.model.library import Library
 from ecsynth.model.task import Task
 from ecsynth.runs import settings as runs
 from ecsynth.runs.budget import Budget
-from ecsynth.runs.compilation import load_kernel
+from ecsynth.runs.compilation import Announce, announce_here, load_kernel
+from ecsynth.runs.settings import configured
 
 if TYPE_CHECKING:
     from ecsynth.inference.samplers import Sampler
@@ -37,15 +36,12 @@ if TYPE_CHECKING:
 DEFAULT_STEPS = 300_000
 
 
-def _load(settings: Settings, compiling: Callable[[], None] = lambda: None) -> type[Sampler]:
+def _load(settings: Settings, pause: Announce = bool) -> type[Sampler]:
     from ecsynth.inference.samplers import SAMPLERS  # numba is slow to import
 
-    def announce() -> None:
-        compiling()
-        print("Compiling the inference kernel. This happens once.", file=sys.stderr)
-
-    load_kernel("inference", SAMPLERS[settings.method].compile_kernel, announce)
-    return SAMPLERS[settings.method]
+    method = SAMPLERS[settings.method]
+    load_kernel("inference", method.compile_kernel, lambda: announce_here("inference", pause))
+    return method
 
 
 def _one(task: Task) -> list[Task]:
@@ -62,7 +58,7 @@ def sampler(
     **options: Any,
 ) -> Sampler:
     """A method of inference, ready to be iterated. The arguments are those of `infer`."""
-    settings, domain = Settings.of(options), load_domain(domain)
+    settings, domain = configured(Settings, options), load_domain(domain)
     model, [task] = read_model(library, domain), domain.prepare(_one(task))
     preflight(domain, [task])
     if not inhabited(model, task.request):
@@ -100,7 +96,7 @@ def infer(
             [stop.result] = stop.result
             raise
     budget = Budget(runs.Settings(time, steps))
-    _load(Settings.of(options), budget.pause)
+    _load(configured(Settings, options), budget.pause)
     budget.resume()
     method = sampler(domain, task, library=library, **options)
     with keeping(method.posterior), budget.interruptible():
@@ -127,7 +123,7 @@ def infer_each(
     from ecsynth.runs.exploration import running  # joblib is slow to import
     from ecsynth.runs.inference import Inference
 
-    settings = Settings.of(options)
+    settings = configured(Settings, options)
     time = SOLVE_SECONDS if time is None and steps is None else time
     limits = runs.Settings(time, steps, memory=max(settings.memory, runs.DEFAULT_MEMORY))
     with running(limits, jobs, progress) as runner:

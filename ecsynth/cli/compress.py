@@ -45,8 +45,16 @@ def compress(file: str, off: tuple[str, ...], as_json: bool, **settings: Any) ->
 
     It uses one core and no randomness, so --jobs and --seed are accepted and change nothing.
     """
-    with diverted():
-        result = ecsynth.compress(file, off=frozenset(off), **settings)
+    try:
+        with diverted():
+            result = ecsynth.compress(file, off=frozenset(off), **settings)
+    except ecsynth.Interrupted as stop:
+        _print(stop.result, as_json)
+        raise
+    _print(result, as_json)
+
+
+def _print(result: ecsynth.SnapshotCompression | ecsynth.CorpusCompression, as_json: bool) -> None:
     if as_json:
         print_json(result.to_json())
         return

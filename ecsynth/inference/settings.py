@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ecsynth.errors import EcsynthError
@@ -46,13 +46,6 @@ class Settings:
     patience: int = 60
     crossover: float = 0.6
 
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Settings:
-        known = [field.name for field in fields(cls)]
-        if unknown := sorted(options.keys() - set(known)):
-            raise EcsynthError(f"no option {unknown[0]!r}: there are {', '.join(known)}")
-        return cls(**options)
-
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise EcsynthError(f"no method {self.method!r}: there are {', '.join(METHODS)}")
@@ -65,6 +58,10 @@ class Settings:
             raise EcsynthError("crossover is a probability, and so is insert_delete, but below 1")
         if self.elite >= self.population:
             raise EcsynthError("the elite must be smaller than the population")
-        ladder = sorted(self.temperatures)
+        if self.prior is not None and not callable(self.prior):
+            raise EcsynthError(f"prior must be a function of a hypothesis, not {self.prior!r:.60}")
+        ladder = sorted(self.temperatures) if isinstance(self.temperatures, Iterable) else []
         if ladder.count(1) != 1 or len(ladder) > 100 or not all(1 <= t < math.inf for t in ladder):
-            raise EcsynthError(f"temperatures are 1 and up to 99 higher ones, not {ladder}")
+            raise EcsynthError(
+                f"temperatures are 1 and up to 99 higher ones in a list, not {self.temperatures}"
+            )

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 Announce = Callable[[], object]
+COMPILING = "Compiling the {} kernel. This happens once."
 
 
 class _NotCached(BaseException):
@@ -28,3 +30,9 @@ def load_kernel(name: str, compile_kernel: Callable[[Announce], None], announce:
         announce()
         with FileLock(Path(tempfile.gettempdir(), f"ecsynth-{os.getuid()}-{name}.lock")):
             compile_kernel(lambda: None)
+
+
+def announce_here(name: str, pause: Announce = bool) -> None:
+    """For work that has no workers and no progress bar. `pause` stops its clock."""
+    pause()
+    print(COMPILING.format(name), file=sys.stderr)

@@ -7,6 +7,7 @@ import sys
 from tqdm import tqdm
 
 from ecsynth.runs.budget import Budget
+from ecsynth.runs.compilation import COMPILING
 
 
 class Progress:
@@ -43,7 +44,7 @@ class Progress:
     def compiling(self, kernel: str) -> None:
         """Say so, and stop the clock until the budget is resumed."""
         self._budget.pause()
-        self.warn(f"Compiling the {kernel} kernel. This happens once.")
+        self.warn(COMPILING.format(kernel))
 
     def close(self) -> None:
         self._bar.close()

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar, cast
 
 from ecsynth.errors import EcsynthError
 from ecsynth.model.frontier import DEFAULT_SIZE
+
+T = TypeVar("T")
 
 DEFAULT_MEMORY = 2**31
 LEAST_MEMORY = 2**24
@@ -43,3 +47,11 @@ class Settings:
 def require_whole(name: str, value: object, least: int) -> None:
     if not isinstance(value, int) or not least <= value < 2**60:
         raise EcsynthError(f"{name} must be a whole number from {least} to 2**60, not {value!r}")
+
+
+def configured(settings: type[T], options: Mapping[str, Any]) -> T:
+    """A dataclass of settings, from a user's keywords."""
+    known = [field.name for field in fields(cast(Any, settings))]
+    if unknown := sorted(options.keys() - set(known)):
+        raise EcsynthError(f"no option {unknown[0]!r}: there are {', '.join(known)}")
+    return settings(**options)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 import networkx
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import ecsynth
 from ecsynth import EcsynthError
+from ecsynth.compression.optimiser import Optimiser
 from ecsynth.compression.terms import MAX_DEPTH, deep_recursion
 
 
@@ -168,3 +170,21 @@ def test_the_public_corpora_come_out_smaller_than_stitch_makes_them(shared, name
     result = checked(programs, inventions=10, arity=3)
     assert len(result.inventions) == 10
     assert result.after <= stitch
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(EcsynthError, match="no option 'iterations': there are arity, inventions"):
+        ecsynth.compress([], iterations=3)
+
+
+def test_ctrl_c_keeps_the_library_so_far(monkeypatch):
+    def add_and_interrupt(*arguments):
+        state = add(*arguments)
+        signal.raise_signal(signal.SIGINT)
+        return state
+
+    add = Optimiser._best_addition
+    monkeypatch.setattr(Optimiser, "_best_addition", add_and_interrupt)
+    with pytest.raises(ecsynth.Interrupted) as stop:
+        ecsynth.compress(["(a b c d e 1)", "(a b c d e 2)", "(p q r s 1)", "(p q r s 2)"])
+    assert stop.value.result.rewritten == ["(fn_0 1)", "(fn_0 2)", "(p q r s 1)", "(p q r s 2)"]

@@ -305,6 +305,8 @@ def test_a_bug_in_a_users_function_comes_out():
         ({"method": "gibbs"}, "no method"),
         ({"chain": 2}, "no option 'chain'"),
         ({"temperatures": [2, 3]}, "temperatures are 1"),
+        ({"temperatures": 3}, "temperatures are 1"),
+        ({"prior": 3}, "prior must be a function"),
         ({"steps": 0}, "steps must be"),
         ({"elite": 500}, "elite"),
         ({"max_size": 2}, "within max_size"),
