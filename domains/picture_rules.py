@@ -209,8 +209,10 @@ class Drafting:
             part = Part(before, body, mark, last.start, draft.end, draft.drawn)
             copies = list(self._copies(part, draft.drawn, openings))
             for again, _, _ in copies:
-                for whole in self._bodies(part, body, part.start.to(again)):
-                    yield from self._iterated(before, whole, part.start)
+                move = part.start.to(again)
+                start = part.start if before.steps else self._rewound(part, move)
+                for whole in self._bodies(part, body, move):
+                    yield from self._iterated(before, whole, start)
             yield from self._indexed(part, openings, {copy[0].key: copy[2] for copy in copies})
             yield from self._triangles(part, copies)
             yield from self._rosettes(part)
@@ -230,6 +232,14 @@ class Drafting:
                 start = _aligned(part.mark, opening)
                 if (laid := self._follow(part.body, start, drawn)) and laid[1] != drawn:
                     yield start, *laid
+
+    def _rewound(self, part: Part, move: Pose) -> Pose:
+        """Where a straight row of the part begins, as a picture may have been begun inside one."""
+        start, back = part.start, move.to(ORIGIN)
+        straight = abs(move.heading - 1) < 1e-3 < abs(move.place)
+        while straight and self._follow(part.body, start.then(back), 0):
+            start = start.then(back)
+        return start
 
     def _bodies(self, part: Part, body: Steps, move: Pose) -> Iterator[Steps]:
         """The body of a part, made to move so in all: by going on, or by going back first."""
