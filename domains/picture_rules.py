@@ -50,7 +50,7 @@ EARLY_NATS, ASIDE_NATS = 20.0, 15.0
 
 TURN_NATS, PROGRESS_NATS, HASTE, HASTE_NATS = 6.0, 10.0, 0.8, 150.0
 """A group is put off each time that it has had a turn, and brought forward by its progress. On
-every other turn, progress counts for HASTE times the nats of the best solution, up to HASTE_NATS."""
+every other turn, progress counts for HASTE times the best solution's nats, up to HASTE_NATS."""
 
 SLACK_NATS = 5.0
 """A draft may be this much dearer than a useful solution, as a loop can make it cheaper."""

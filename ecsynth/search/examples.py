@@ -92,6 +92,8 @@ class ExamplePursuit(Pursuit):
         """
         if not self.frontier.solved or solution.nats < max(SURE_NATS, self._bits / BITS_PER_NAT):
             return False
+        if self.scope == (getattr(self._model, "continuation", None),):
+            return False  # actions do the same whatever follows, so there is nothing to generalise
         best, workshop = unwrap(self.frontier.entries[0].program)[0], self.tree.workshop
         self._fewest = min(self._fewest, _choices(best))
         if _choices(solution.program) < self._fewest or not (rows := workshop.trial(self.scope)):

@@ -178,6 +178,11 @@ def test_the_rule_finds_a_program_as_short_as_the_one_that_drew_it(name, body):
     assert not search(name, [task], 30_000, off=frozenset({"pictures"}))["it"]
 
 
+def test_a_shorter_drawing_may_end_in_another_pose():
+    task = Task("it", [((logo.turtle(),), logo.read([[0, 0, 1, 0], [2, 0, 3, 0]]))])
+    assert search("logo", [task], 100_000)["it"][0].log_prior > -21
+
+
 def test_the_rule_uses_inventions():
     arches = towers.domain.parse(
         f"#(lambda (lambda (tower_loopM $1 (lambda (lambda (tower_embed (lambda {ARCH}) $0))) $0)))"
