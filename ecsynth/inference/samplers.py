@@ -16,7 +16,7 @@ from ecsynth.inference.kernel import entry
 from ecsynth.inference.kernel.layout import Command, Move
 from ecsynth.inference.posterior import ROUNDING, Chain, Hypothesis, Posterior, normalised
 from ecsynth.inference.settings import Settings
-from ecsynth.inference.space import Space, prior_term
+from ecsynth.inference.space import Space, prior_term, rows_of
 from ecsynth.language.program import Program
 from ecsynth.model.library import Library
 from ecsynth.model.likelihoods import Likelihood
@@ -79,6 +79,9 @@ class Enumeration(Sampler):
         self._programs = enumerate_programs(model, task.request)
         self._best: list[tuple[float, int, Hypothesis]] = []
         self._prior_seen, self._log_evidence, self._bounded = 0.0, -math.inf, True
+        self._rows = [part for _, part in rows_of(task)]
+        self._closest: Hypothesis | None = None
+        self._fewest = math.inf
 
     @staticmethod
     def compile_kernel(announce: Callable[[], object]) -> None:
@@ -103,6 +106,10 @@ class Enumeration(Sampler):
             self._log_evidence = float(np.logaddexp(self._log_evidence, h.log_joint))
             add = heapq.heappush if len(self._best) < self.settings.keep else heapq.heappushpop
             add(self._best, (round(h.log_joint, 9), -self.steps, h))
+        elif not self._best:
+            misses = sum(part.score(program) == -math.inf for part in self._rows)
+            if misses < self._fewest:
+                self._closest, self._fewest = h, misses
 
     def current(self) -> Hypothesis:
         return self._last
@@ -114,7 +121,8 @@ class Enumeration(Sampler):
         bound = math.exp(log_unseen - np.logaddexp(log_unseen, self._log_evidence))
         best = normalised(h for _, _, h in sorted(self._best, reverse=True))
         unseen = 0.0 if self.finished else bound if self._bounded else 1.0
-        return Posterior(self.task, best, self.steps, self.steps, unseen=unseen)
+        closest = None if best else self._closest
+        return Posterior(self.task, best, self.steps, self.steps, closest, unseen=unseen)
 
 
 class PriorSampling(Sampler):

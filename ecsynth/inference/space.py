@@ -73,7 +73,7 @@ class Space:
     ) -> None:
         self._model, self._task, self._settings = model, task, settings
         self._forgetting = forgetting
-        self._rows = _rows(task)
+        self._rows = rows_of(task)
         self._symbols: list[Symbol] = []
         self._numbers: dict[Symbol, int] = {}
         self._error: BaseException | None = None
@@ -243,7 +243,7 @@ def prior_term(settings: Settings, program: Program, log_prior: float, model: Li
         return -math.inf
 
 
-def _rows(task: Task) -> list[tuple[Iterable[Any], Task]]:
+def rows_of(task: Task) -> list[tuple[Iterable[Any], Task]]:
     """Each distinct tuple of inputs, with the part of the task that it bears on. There are none if
     only a likelihood function knows its inputs."""
     if not task.examples:

@@ -326,3 +326,9 @@ def test_the_command(tmp_path):
     assert (task["name"], task["solved"], len(task["programs"])) == ("evens", True, 3)
     assert task["programs"][0]["readable"] == "map(lambda y: (y + y), range(1, 100))"
     assert task["programs"][0]["log_likelihood"] == pytest.approx(49 * math.log(0.99 / 50 + 1e-4))
+
+
+def test_enumeration_shows_the_closest_program_if_none_is_possible():
+    task = Task("nearly", [((2,), 4), ((3,), 9), ((5,), 25), ((7,), "no")])
+    posterior = infer(arithmetic(), task, method="enumerate", steps=1000)
+    assert (posterior.best, str(posterior.closest)) == (None, "(x * x)")
