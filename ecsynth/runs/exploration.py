@@ -51,10 +51,14 @@ class Runner:
         """Call `check` in a worker, while the others that the tasks will need start up."""
         self.pool.start(len(tasks) if self.budget.timed else fixed_count(len(tasks)))
         job = self.pool.submit(Trial(domain, tasks, check))
+        self.wait()
+        return cast(T, job.report.answer)
+
+    def wait(self) -> None:
+        """Until the workers are idle, or the run is interrupted."""
         while self.pool.busy:
             self.pool.poll()
             self.budget.check()
-        return cast(T, job.report.answer)
 
 
 @contextmanager

@@ -8,11 +8,13 @@ import io
 import math
 import pickle
 import random
+import statistics
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, cast
 
 from ecsynth.inference.posterior import Posterior, pooled
@@ -26,13 +28,10 @@ from ecsynth.runs.exploration import SHORTEST, TIME_TO_REPEAT, Runner
 from ecsynth.runs.pool import Job
 from ecsynth.runs.unit import Report
 
-SAMPLING = 0.85
-"""The part of a task's time that is spent before its results are gathered, if others wait."""
-
 
 @dataclass(frozen=True)
 class Sampling:
-    """One method on one task, for so many steps or seconds."""
+    """One method on one task, for so many steps or seconds. With no steps, it only loads."""
 
     domain: Domain
     model: Library
@@ -55,6 +54,9 @@ class Sampling:
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         from ecsynth.inference.samplers import SAMPLERS
 
+        if not self.steps:
+            yield Report({}, last=True)
+            return
         deadline = time.monotonic() + self.seconds
         sampler = SAMPLERS[self.settings.method](self.model, self.task, self.settings)
         with suppress(KeyboardInterrupt):  # how a slow step is cut short at a deadline
@@ -118,20 +120,23 @@ class Inference:
             if share
         )
         runner.pool.start(len(self._waiting))
-        self._jobs: dict[Job, Sampling] = {}
+        self._jobs: dict[Job, tuple[Sampling, float]] = {}
+        self._overruns: list[float] = []
+        """The seconds that each job took beyond its own, to be sent out and gathered."""
         self._found: dict[str, list[Posterior]] = {task.name: [] for task in self._tasks}
 
     def run(self) -> None:
         budget, pool = self._runner.budget, self._runner.pool
-        deadline = math.inf
+        for work in islice(self._waiting, pool.size):  # so that no task's share goes on loading
+            pool.submit(replace(work, steps=0))
+        self._runner.wait()
+        deadline = budget.spent + max(budget.left, SHORTEST) if budget.timed else math.inf
         while self._jobs or self._waiting:
             if budget.interrupted or budget.spent > deadline:
                 self._waiting.clear()
             while self._waiting and pool.busy < pool.size:
-                self._submit()
+                self._submit(deadline)
             pool.poll()
-            if budget.timed and deadline == math.inf and any(j.started for j in self._jobs):
-                deadline = budget.spent + max(budget.left, SHORTEST)
             for job in list(self._jobs):
                 if budget.interrupted or budget.spent > deadline + TIME_TO_REPEAT * job.repeated:
                     pool.stop(job)
@@ -139,19 +144,22 @@ class Inference:
                     self._gather(job)
         budget.check()
 
-    def _submit(self) -> None:
+    def _submit(self, deadline: float) -> None:
         budget, pool = self._runner.budget, self._runner.pool
         rounds = math.ceil((len(self._waiting) + pool.busy) / pool.size)
         work = self._waiting.popleft()
         if budget.timed and rounds > 1:
-            work = replace(work, seconds=SAMPLING * budget.left / rounds)
-        self._jobs[pool.submit(work)] = work
+            share = (deadline - budget.spent) / rounds
+            overrun = statistics.fmean(self._overruns or [share / 5])
+            work = replace(work, seconds=max(share - overrun, 0.0))
+        self._jobs[pool.submit(work)] = work, budget.elapsed + work.seconds
 
     def _gather(self, job: Job) -> None:
-        work = self._jobs.pop(job)
+        budget, (work, due) = self._runner.budget, self._jobs.pop(job)
         if job.report.answer is not None:
             self._found[work.task.name].append(found := work.unpack(job.report.answer))
-            self._runner.budget.charge(0 if self._runner.budget.timed else found.steps)
+            budget.charge(0 if budget.timed else found.steps)
+        self._overruns.append(max(budget.elapsed - due, 0.0))
         done = sum(map(bool, self._found.values()))
         self._runner.progress.show(f"inferring: {done} of {len(self._tasks)} tasks")
 

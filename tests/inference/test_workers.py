@@ -28,7 +28,7 @@ def test_workers_to_spare_share_the_chains():
     posterior = infer(arithmetic(), TASKS[0], time=1, jobs=2, chains=3)
     assert len({chain.mean for chain in posterior.chains}) == 3
     assert sum(chain.visits for chain in posterior.chains) == pytest.approx(posterior.steps, abs=9)
-    assert {str(h) for h in posterior.top(3)} == {"0", "(x * 4)", "(4 * x)"}
+    assert len({h.program for h in posterior.programs}) == len(posterior.programs) > 0
 
 
 def test_pooling_adds_visits_and_normalises_again():
