@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from ecsynth.check import preflight
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
 from ecsynth.files.libraries import read_library
-from ecsynth.files.tasks import read_tasks
+from ecsynth.files.reading import PathLike
+from ecsynth.files.tasks import Tasks, given_tasks
 from ecsynth.language.inference import infer_type
 from ecsynth.loop import Iteration
 from ecsynth.model.domain import Domain
@@ -25,9 +27,6 @@ from ecsynth.model.task import Task
 from ecsynth.runs import store
 from ecsynth.runs.results import Results
 from ecsynth.runs.settings import DEFAULT_MEMORY, Settings
-
-Location = str | os.PathLike[str]
-Tasks = Task | Iterable[Task] | Location
 
 SOLVE_SECONDS, LEARN_SECONDS = 10.0, 60.0
 """The budgets when none is given."""
@@ -82,10 +81,10 @@ class Aborted(EcsynthError):
 
 
 def solve(
-    domain: Domain | Grammar | Location,
+    domain: Domain | Grammar | PathLike,
     tasks: Tasks | None = None,
     *,
-    library: Library | Run | Location | None = None,
+    library: Library | Run | PathLike | None = None,
     time: float | None = None,
     steps: int | None = None,
     jobs: int | None = None,
@@ -126,7 +125,7 @@ def solve(
 
 
 def learn(
-    domain: Domain | Grammar | Location,
+    domain: Domain | Grammar | PathLike,
     tasks: Tasks | None = None,
     *,
     test: Tasks | None = None,
@@ -135,7 +134,7 @@ def learn(
     iterations: int | None = None,
     jobs: int | None = None,
     seed: int = 0,
-    out: Location | None = None,
+    out: PathLike | None = None,
     compression: bool = True,
     frontier: int = DEFAULT_SIZE,
     memory: int = DEFAULT_MEMORY,
@@ -160,7 +159,8 @@ def learn(
     with running(settings, jobs, progress) as runner:
         domain = load_domain(domain)
         train = required_tasks(tasks, domain)
-        held_out = _tasks((domain.test if tasks is None else ()) if test is None else test, domain)
+        own_test = domain.test if tasks is None and test is None else ()
+        held_out = given_tasks(own_test if test is None else test, domain)
         runner.check(preflight, domain, train)
         if held_out:
             runner.check(preflight, domain, held_out)
@@ -171,7 +171,7 @@ def learn(
         return _run(learning.record, domain)
 
 
-def load(path: Location, domain: Domain | Grammar | Location) -> Run:
+def load(path: PathLike, domain: Domain | Grammar | PathLike) -> Run:
     """The run saved in a folder. Its files are data, and name no code: the caller gives that."""
     domain = load_domain(domain)
     return _run(store.read(Path(path), domain), domain)
@@ -199,20 +199,14 @@ def _names(names: Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(sorted(set(names)))
 
 
-def _tasks(tasks: Tasks, domain: Domain) -> list[Task]:
-    if isinstance(tasks, str | os.PathLike):
-        return read_tasks(Path(tasks), domain)
-    return domain.prepare([tasks] if isinstance(tasks, Task) else list(tasks))
-
-
 def required_tasks(tasks: Tasks | None, domain: Domain) -> list[Task]:
-    if found := _tasks(domain.tasks if tasks is None else tasks, domain):
+    if found := given_tasks(domain.tasks if tasks is None else tasks, domain):
         return found
     own = f", and domain {domain.name!r} has none of its own" if tasks is None else ""
     raise EcsynthError(f"no tasks were given{own}")
 
 
-def read_model(library: Library | Run | Location | None, domain: Domain) -> Library:
+def read_model(library: Library | Run | PathLike | None, domain: Domain) -> Library:
     """The library that a `library=` argument stands for."""
     if library is None:
         return domain.library
@@ -220,5 +214,6 @@ def read_model(library: Library | Run | Location | None, domain: Domain) -> Libr
         # It may come from another copy of the domain, whose primitives are not this one's.
         given = library.library if isinstance(library, Run) else library
         return library_from_json(library_to_json(given), domain.primitives, domain.grammar)
-    path = Path(library)
-    return load(path, domain).library if path.is_dir() else read_library(path, domain)
+    if not isinstance(library, str | os.PathLike):
+        raise EcsynthError(f"library is a Library, a Run or a path, not {reprlib.repr(library)}")
+    return read_library(library, domain)

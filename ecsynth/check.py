@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
 from ecsynth.files.reading import PathLike
-from ecsynth.files.tasks import read_tasks
+from ecsynth.files.tasks import Tasks, given_tasks
 from ecsynth.language.program import SUPPLIERS, Constant, Function, Primitive
 from ecsynth.language.types import Context, Type, arrow, split
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
+from ecsynth.model.grammar.grammar import Grammar
 from ecsynth.model.task import Task
 from ecsynth.runs.settings import Settings
 from ecsynth.search.laws.description import describe_laws
@@ -43,9 +44,7 @@ def preflight(domain: Domain, tasks: Sequence[Task]) -> None:
             raise EcsynthError(f"domain {domain.name!r}: {fault.message}")
 
 
-def check_domain(
-    domain: Domain | PathLike, tasks: Iterable[Task] | PathLike | None = None
-) -> Diagnosis:
+def check_domain(domain: Domain | Grammar | PathLike, tasks: Tasks | None = None) -> Diagnosis:
     """Try every primitive and likelihood, and look for tasks that no program can solve.
 
     Without `tasks`, the domain's own are checked. Input that cannot be read, and a primitive that
@@ -57,10 +56,8 @@ def check_domain(
         domain = load_domain(domain)
         if tasks is None:
             prepared = domain.prepare(domain.tasks) + domain.prepare(domain.test)
-        elif isinstance(tasks, Iterable) and not isinstance(tasks, str):
-            prepared = domain.prepare(tasks)
         else:
-            prepared = read_tasks(tasks, domain)
+            prepared = given_tasks(tasks, domain)
         return runner.check(_diagnose, domain, prepared)
 
 

@@ -18,7 +18,7 @@ from ecsynth.api import Interrupted
 from ecsynth.compression import Settings, compile_kernel, compress_library, objective
 from ecsynth.compression.corpus import TOKEN
 from ecsynth.compression.size import compress_corpus
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.files.reading import PathLike, read_json
 from ecsynth.files.snapshots import snapshot_from_json
 from ecsynth.language.inference import infer_type
@@ -28,7 +28,7 @@ from ecsynth.language.types import split
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
-from ecsynth.model.serial import frontier_to_json, library_to_json, located
+from ecsynth.model.serial import frontier_to_json, library_to_json
 from ecsynth.runs import settings as runs
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.compilation import announce_here, load_kernel

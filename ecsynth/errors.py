@@ -1,5 +1,17 @@
 """The error that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class EcsynthError(ValueError):
     """Bad input. The message names the place and the cause, and needs no traceback."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` before the message of an EcsynthError from the block."""
+    try:
+        yield
+    except EcsynthError as error:
+        raise EcsynthError(f"{place}: {error}") from None

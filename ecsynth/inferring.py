@@ -8,7 +8,6 @@ from ecsynth.api import (
     SOLVE_SECONDS,
     Aborted,
     Interrupted,
-    Location,
     Run,
     Tasks,
     keeping,
@@ -18,6 +17,7 @@ from ecsynth.api import (
 from ecsynth.check import preflight
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
+from ecsynth.files.reading import PathLike
 from ecsynth.inference.posterior import Posterior
 from ecsynth.inference.settings import ENDLESS, Settings
 from ecsynth.model.analysis import inhabited
@@ -51,10 +51,10 @@ def _one(task: Task) -> list[Task]:
 
 
 def sampler(
-    domain: Domain | Grammar | Location,
+    domain: Domain | Grammar | PathLike,
     task: Task,
     *,
-    library: Library | Run | Location | None = None,
+    library: Library | Run | PathLike | None = None,
     **options: Any,
 ) -> Sampler:
     """A method of inference, ready to be iterated. The arguments are those of `infer`."""
@@ -67,13 +67,13 @@ def sampler(
 
 
 def infer(
-    domain: Domain | Grammar | Location,
+    domain: Domain | Grammar | PathLike,
     task: Task,
     *,
     time: float | None = None,
     steps: int | None = None,
     jobs: int | None = None,
-    library: Library | Run | Location | None = None,
+    library: Library | Run | PathLike | None = None,
     **options: Any,
 ) -> Posterior:
     """The posterior over the programs of a grammar or a domain, given one task.
@@ -105,10 +105,10 @@ def infer(
 
 
 def infer_each(
-    domain: Domain | Grammar | Location,
+    domain: Domain | Grammar | PathLike,
     tasks: Tasks | None = None,
     *,
-    library: Library | Run | Location | None = None,
+    library: Library | Run | PathLike | None = None,
     time: float | None = None,
     steps: int | None = None,
     jobs: int | None = None,

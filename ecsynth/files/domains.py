@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import importlib.metadata
+import os
 import re
+import reprlib
 import sys
 import traceback
 import types
@@ -33,6 +35,8 @@ def load_domain(source: Domain | Grammar | PathLike) -> Domain:
         return source
     if isinstance(source, Grammar):
         return Domain("grammar", grammar=source)
+    if not isinstance(source, str | os.PathLike):
+        raise EcsynthError(f"a domain is a Domain, a name or a path, not {reprlib.repr(source)}")
     installed, path = installed_domains(), Path(source)
     if isinstance(source, str) and source in installed:
         with _blamed(source):

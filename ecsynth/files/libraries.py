@@ -5,15 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from ecsynth.errors import located
+from ecsynth.files.domains import load_domain
 from ecsynth.files.reading import PathLike, read_json
 from ecsynth.model.domain import Domain
 from ecsynth.model.library import Library
-from ecsynth.model.serial import library_from_json, located
+from ecsynth.model.serial import library_from_json
 from ecsynth.runs import store
 
 
-def read_library(path: PathLike, domain: Domain) -> Library:
+def read_library(path: PathLike, domain: Domain | PathLike) -> Library:
     """The library in a run's folder, a library file, a snapshot or the output of `learn --json`."""
+    domain = load_domain(domain)
     if Path(path).is_dir():
         return store.read(Path(path), domain).state.model
     with located(path):

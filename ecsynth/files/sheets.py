@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.files.reading import read_text
 from ecsynth.files.tables import Row, cell_value, read_table, table_examples
 from ecsynth.language.evaluation import Undefined
@@ -22,7 +22,6 @@ from ecsynth.language.values import agrees
 from ecsynth.model.candidate import Candidate
 from ecsynth.model.conversion import Converter
 from ecsynth.model.domain import Domain
-from ecsynth.model.serial import located
 from ecsynth.model.task import Task
 
 QUERIES = 16

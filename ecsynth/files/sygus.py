@@ -10,9 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.syntax import MAX_DIGITS, MAX_NESTING
-from ecsynth.model.serial import located
 from ecsynth.model.task import Task
 
 TOKEN = re.compile(r'\s+|;[^\r\n]*|"(?:[^"]|"")*+"|\|[^|]*\||[()"]|[^\s()";]+')

@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import io
+import os
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
+from ecsynth.files.domains import load_domain
 from ecsynth.files.reading import PathLike, parse_json, read_json, read_text
 from ecsynth.files.sygus import sygus_task
 from ecsynth.files.tables import table_examples
 from ecsynth.model.domain import Domain
-from ecsynth.model.serial import located
 from ecsynth.model.task import Task
+
+Tasks = Task | Iterable[Task] | PathLike
 
 EXAMPLE = '{"inputs": [1, 2], "output": 3}'
 
 
-def read_tasks(path: PathLike, domain: Domain) -> list[Task]:
+def given_tasks(tasks: Tasks, domain: Domain) -> list[Task]:
+    """The prepared tasks that a `tasks=` argument stands for."""
+    if isinstance(tasks, str | os.PathLike):
+        return read_tasks(tasks, domain)
+    return domain.prepare(tasks if isinstance(tasks, Iterable) else [tasks])
+
+
+def read_tasks(path: PathLike, domain: Domain | PathLike) -> list[Task]:
     """The prepared tasks of a file, or of the task files in a folder in order of their names."""
-    path = Path(path)
+    path, domain = Path(path), load_domain(domain)
     if not path.is_dir():
         with located(path):
             return domain.prepare(FORMATS.get(path.suffix.lower(), _json)(path, domain))

@@ -38,7 +38,7 @@ def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primi
     default and no annotation is left at its default.
     """
     name = _checked(getattr(function, "__name__", "") if name is None else name)
-    reader = _Annotations()
+    reader = AnnotationReader()
     try:
         hints = typing.get_type_hints(function)
         parameters = [hints[p] for p in _parameters(function, hints)]
@@ -106,7 +106,7 @@ def _uncurried(function: Callable[..., Any], arity: int, result: Any) -> Callabl
     return _uncurried(call, arity + len(more), typing.get_args(result)[1])
 
 
-class _Annotations:
+class AnnotationReader:
     """Reads the annotations of one signature, noting the classes that they name."""
 
     def __init__(self) -> None:

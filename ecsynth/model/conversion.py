@@ -18,7 +18,7 @@ import msgspec
 import numpy as np
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.annotations import _Annotations
+from ecsynth.language.annotations import AnnotationReader
 from ecsynth.language.types import ARROW, CHAR, Constructor, Type, TypeVariable
 from ecsynth.language.values import agrees, plain
 
@@ -150,7 +150,7 @@ class Converter:
                 with suppress(TypeError, ValueError):
                     return self._field(option, value)
             raise TypeError(f"{reprlib.repr(value)} is not {annotation}")
-        reader = _Annotations()
+        reader = AnnotationReader()
         try:
             t = reader.type(annotation)
         except TypeError:

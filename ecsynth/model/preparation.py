@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.types import (
     CHAR,
     INT,
@@ -22,7 +22,6 @@ from ecsynth.language.types import (
 )
 from ecsynth.language.values import MAX_SIZE, plain, size, type_of
 from ecsynth.model.conversion import Converter
-from ecsynth.model.serial import located
 from ecsynth.model.task import Example, Task
 
 if TYPE_CHECKING:

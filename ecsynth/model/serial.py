@@ -6,14 +6,13 @@ Two keys are ours, and DreamCoder ignores them: an invention's `name`, and a fro
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.inference import infer_type
 from ecsynth.language.program import Invention, Primitive, Program
 from ecsynth.language.syntax import MAX_NESTING, parse_program, parse_type
@@ -63,15 +62,6 @@ def validated(data: Any, shape: type[T]) -> T:
         raise EcsynthError(str(error)) from None
     except RecursionError:
         raise EcsynthError(f"nested more than {MAX_NESTING} deep") from None
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put `place` before the message of an EcsynthError from the block."""
-    try:
-        yield
-    except EcsynthError as error:
-        raise EcsynthError(f"{place}: {error}") from None
 
 
 def type_to_json(t: Type) -> dict[str, Any]:

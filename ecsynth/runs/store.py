@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.program import Program
 from ecsynth.loop import Iteration, State
 from ecsynth.model import serial
@@ -88,7 +88,7 @@ COPIED = [f.name for f in fields(Record) if f.name not in ("state", "pending", "
 
 @contextmanager
 def _blamed(path: Path) -> Iterator[None]:
-    with serial.located(path):
+    with located(path):
         try:
             yield
         except OSError as error:
@@ -141,7 +141,7 @@ def read(path: Path, domain: Domain) -> Record:
             raw = json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
             raise EcsynthError(f"not JSON: {error}") from None
-        with serial.located("not a saved run"):
+        with located("not a saved run"):
             version = serial.validated(raw, Header).version
         if version != VERSION:
             raise EcsynthError(f"the run has format {version}, and this ecsynth reads {VERSION}")
@@ -175,7 +175,7 @@ def _results_to_json(results: Iterable[Result]) -> list[dict[str, Any]]:
 
 
 def _result(item: Any, number: int, domain: Domain, library: Library) -> Result:
-    with serial.located(f"frontier {number}"):
+    with located(f"frontier {number}"):
         data = serial.validated(item, ResultData)
         frontier = serial.frontier_from_json(item, domain.primitives, library)
         if frontier.solved != (data.outcome is Outcome.SOLVED):

@@ -30,8 +30,8 @@ from ecsynth.language.types import (
     substitute,
     variables,
 )
-from ecsynth.model.literals import LITERAL_TYPES, production, supplier
 from ecsynth.model.inputs import ground
+from ecsynth.model.literals import LITERAL_TYPES, production, supplier
 from ecsynth.model.protocol import Model
 from ecsynth.search.kernel.layout import MAX_ARITY
 from ecsynth.search.sketch import applied, function_hole

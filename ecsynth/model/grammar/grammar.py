@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.program import Primitive, Program
 from ecsynth.language.reduction import beta_reduce
 from ecsynth.language.syntax import is_name
@@ -24,7 +24,6 @@ from ecsynth.model.grammar.rules import Rule, name_for
 from ecsynth.model.grammar.templates import call_of, pieces_of, visible
 from ecsynth.model.library import VARIABLE
 from ecsynth.model.sampling import sample_programs
-from ecsynth.model.serial import located
 
 MAX_CHILDREN = 8
 
