@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.files.domains import installed_domains, load_domain
 from ecsynth.files.reading import PathLike
 from ecsynth.model.domain import Domain
@@ -17,7 +17,6 @@ from ecsynth.model.serial import (
     LibraryData,
     frontier_from_json,
     library_from_json,
-    located,
     validated,
 )
 

@@ -10,6 +10,8 @@ import typing
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ecsynth.errors import EcsynthError
 from ecsynth.language.caution import cautious
 from ecsynth.language.program import Constant, Function, Primitive
@@ -28,19 +30,22 @@ from ecsynth.language.types import (
 from ecsynth.language.values import type_of
 
 SCALARS = {int: INT, bool: BOOL, float: REAL, str: STR}
-READ_AS_LIST = (collections.abc.Sequence, collections.abc.Iterable)
+NUMPY_SCALARS = {np.integer: INT, np.bool_: BOOL, np.floating: REAL, np.str_: STR}
+READ_AS_LIST = (collections.abc.Sequence, collections.abc.Iterable, collections.abc.Collection)
 
 
 def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primitive:
     """The primitive that an annotated function defines, under its own name or `name`.
 
     A parameter annotated `Callable[[], T]` is a lazy argument of type `T`. A parameter with a
-    default and no annotation is left at its default.
+    default and no annotation is left at its default. A class is its own constructor.
     """
+    if not callable(function):
+        raise EcsynthError(f"a primitive is a function, not {function!r}; values go in `constants`")
     name = _checked(getattr(function, "__name__", "") if name is None else name)
     reader = AnnotationReader()
     try:
-        hints = typing.get_type_hints(function)
+        hints = _hints(function)
         parameters = [hints[p] for p in _parameters(function, hints)]
         signature = [reader.type(annotation) for annotation in (*parameters, hints["return"])]
     except KeyError as missing:
@@ -60,6 +65,8 @@ def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primi
 
 def constant(name: str, value: Any, type: str | None = None) -> Primitive:
     """The primitive that is `value`. Give `type` where the value does not show it."""
+    if type is None and inspect.isroutine(value):
+        raise EcsynthError(f"constant {name} is a function: give it among the primitives")
     t = type_of(value) if type is None else parse_type(type)
     never_applied = name == "lambda" and not is_arrow(t)  # so it cannot be taken for the keyword
     return Primitive(name if never_applied else _checked(name), t, Constant(value))
@@ -72,6 +79,21 @@ def _checked(name: str) -> str:
             "'lambda', and starts with none of $, # and a quote. Use primitive(function, name=...)"
         )
     return name
+
+
+def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+    """A class gives its own instances, and a method that is taken from its class takes one."""
+    if isinstance(function, functools.partial):
+        return _hints(function.func)
+    if isinstance(function, type):
+        fields = typing.get_type_hints(function)
+        initialiser = typing.get_type_hints(inspect.getattr_static(function, "__init__"))
+        return fields | initialiser | {"return": function}
+    hints = typing.get_type_hints(function)
+    owner = getattr(function, "__qualname__", "").rpartition(".")[0]
+    if isinstance(cls := getattr(function, "__globals__", {}).get(owner), type):
+        return {"self": cls} | {k: cls if t is typing.Self else t for k, t in hints.items()}
+    return hints
 
 
 def _parameters(function: Callable[..., Any], hints: dict[str, Any]) -> list[str]:
@@ -127,6 +149,10 @@ class AnnotationReader:
             return Constructor(origin.__name__, tuple(map(self.type, arguments)))
         if origin in READ_AS_LIST and arguments:
             return Constructor("list", (self.type(arguments[0]),))
+        if origin is collections.abc.Mapping and arguments:
+            return Constructor("dict", tuple(map(self.type, arguments)))
+        if origin is typing.Literal:
+            raise TypeError(f"{annotation} is not a type of programs; use an Enum or a NewType")
         if origin in (typing.Union, types.UnionType):
             raise TypeError(f"{annotation} is a union; use one type, and raise for 'no value'")
         return self.named(origin or annotation)
@@ -140,5 +166,8 @@ class AnnotationReader:
             raise TypeError(f"the annotation {annotation!r} is not a type")
         if annotation in SCALARS:
             return SCALARS[annotation]
+        for kind, t in NUMPY_SCALARS.items():  # a run turns these into Python's own
+            if isinstance(annotation, type) and issubclass(annotation, kind):
+                return t
         self.classes[annotation.__name__] = annotation
         return Constructor(annotation.__name__)

@@ -22,6 +22,7 @@ from ecsynth.language.program import (
     Literal,
     Primitive,
     Program,
+    required_program,
     spine,
 )
 from ecsynth.language.types import split
@@ -193,4 +194,4 @@ def _applied(function: Code, arguments: list[Code]) -> Code:
 
 def evaluate(program: Program, *inputs: Any, max_steps: int = MAX_STEPS) -> Any:
     """The value of a program on some inputs. Raises Undefined if it has none."""
-    return Evaluator(program, max_steps=max_steps)(*inputs)
+    return Evaluator(required_program(program), max_steps=max_steps)(*inputs)

@@ -22,6 +22,7 @@ from ecsynth.language.program import (
     Primitive,
     Program,
     leaves,
+    required_program,
     spine,
 )
 from ecsynth.language.readable import variable_names
@@ -44,7 +45,7 @@ def to_python(
     it, the code must be run with a Domain in its global variable `domain`.
     """
     module = _Module(names or {})
-    module.define(module.identifier(name), program)
+    module.define(module.identifier(name), required_program(program))
     loading = f"from ecsynth import load_domain\n\ndomain = load_domain({domain!r})"
     header = "\n".join([loading] * (domain is not None) + module.bindings)
     return "\n\n\n".join(filter(None, [header, *module.definitions])) + "\n"

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ecsynth.errors import EcsynthError
 from ecsynth.language.types import CHAR, Type, list_of
 
 
@@ -167,6 +168,15 @@ class Literal(Program):
 
 
 SUPPLIERS = {str: "STRING", float: "REAL", int: "INT"}
+
+
+def required_program(given: object) -> Program:
+    if not isinstance(given, Program):
+        raise EcsynthError(
+            f"expected a program, not a {type(given).__name__}: a result has one as `.program`, "
+            "and `domain.parse` reads one from text"
+        )
+    return given
 
 
 def apply(function: Program, *arguments: Program) -> Program:

@@ -11,6 +11,7 @@ from ecsynth.language.program import (
     Invention,
     Program,
     leaves,
+    required_program,
     spine,
     unwrap,
 )
@@ -21,7 +22,7 @@ def readable(program: Program, names: Mapping[Invention, str] | None = None) -> 
 
     An invention that is not in `names` is written in place, after a `#`.
     """
-    names = names or {}
+    program, names = required_program(program), names or {}
     labels = {leaf: _label(leaf, names) for leaf in leaves(program) if not isinstance(leaf, Index)}
     taken = {*labels.values(), *names.values()}
 

@@ -74,8 +74,12 @@ class Tokens:
         raise EcsynthError(f"{self.kind} {excerpt!r}, character {self.position + 1}: {cause}")
 
 
-def parse_type(text: str) -> Type:
-    """Read a type such as `(t0 -> t1) -> list(t0) -> list(t1)`."""
+def parse_type(text: str | Type) -> Type:
+    """Read a type such as `(t0 -> t1) -> list(t0) -> list(t1)`. A type stands for itself."""
+    if isinstance(text, Type):
+        return text
+    if not isinstance(text, str):
+        raise EcsynthError(f"a type is text such as 'list(int) -> int', not {text!r}")
     tokens = Tokens(text, TYPE_TOKEN, "type")
 
     def function(depth: int) -> Type:
@@ -93,6 +97,8 @@ def parse_type(text: str) -> Type:
             tokens.fail(f"expected a type, found {name!r}")
         if re.fullmatch(r"t[0-9]{1,9}", name):
             return TypeVariable(int(name[1:]))
+        if tokens.peek() == "[":
+            tokens.fail(f"types have round brackets, as in {name}(int)")
         arguments = []
         if tokens.skip("("):
             arguments.append(function(depth + 1))

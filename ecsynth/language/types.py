@@ -12,7 +12,7 @@ from ecsynth.errors import EcsynthError
 class TypeVariable(NamedTuple):
     number: int
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"t{self.number}"
 
 
@@ -20,7 +20,7 @@ class Constructor(NamedTuple):
     name: str
     arguments: tuple[Type, ...] = ()
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         if self.name == ARROW:
             left, right = self.arguments
             return f"({left}) -> {right}" if is_arrow(left) else f"{left} -> {right}"

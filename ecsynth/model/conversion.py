@@ -177,6 +177,8 @@ def _array(value: Any, annotation: Any) -> Any:
     array = np.array(value)
     if not isinstance(value, list | tuple) or array.dtype == object:
         raise TypeError("an array is written as nested lists of one shape")
+    if any(isinstance(item, enum.Enum) for item in np.array(value, dtype=object).flat):
+        raise TypeError("an array does not hold members of an enum")
     match [typing.get_args(argument) for argument in typing.get_args(annotation)]:
         case [_, (scalar,)] if scalar in np.sctypeDict.values():  # as in NDArray[np.float64]
             if not np.array_equal(array, array := array.astype(scalar)) and array.dtype.kind != "f":

@@ -5,9 +5,10 @@ from __future__ import annotations
 import reprlib
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
-from ecsynth.errors import EcsynthError
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.annotations import constant, primitive
 from ecsynth.language.evaluation import Undefined, evaluate
 from ecsynth.language.program import Function, Literal, Primitive, Program
@@ -20,7 +21,7 @@ from ecsynth.model.literals import suggested, supplier
 from ecsynth.model.preparation import prepare
 from ecsynth.model.task import Example, Task
 
-Tasks = Sequence[Task] | Callable[[], Sequence[Task]]
+Tasks = Task | Sequence[Task] | Callable[[], Sequence[Task]]
 
 
 class Domain:
@@ -62,6 +63,13 @@ class Domain:
         laws: Iterable[Inverse] = (),
         rules: Iterable[Rule] = (),
     ) -> None:
+        with located(f"domain {name!r}"):
+            _require(Mapping, "a dict", constants=constants, literals=literals, readers=readers)
+            _require(Iterable, "a list", primitives=primitives, laws=laws, rules=rules)
+            if isinstance(primitives, Mapping):
+                raise EcsynthError("primitives is a list; name one with primitive(f, name=...)")
+            if isinstance(tasks, str | PathLike) or isinstance(test, str | PathLike):
+                raise EcsynthError("its own tasks are a list of Task; give files with --tasks")
         self.name = name
         self.primitives: dict[str, Primitive] = {}
         defined = [p if isinstance(p, Primitive) else primitive(p) for p in primitives]
@@ -76,13 +84,15 @@ class Domain:
         if self.grammar is not None:
             self.primitives = {p.name: p for p in self.grammar.weights if isinstance(p, Primitive)}
         self.likelihood = likelihood
-        self.readers = dict(readers or {})
+        self.readers = {str(parse_type(t)): read for t, read in (readers or {}).items()}
         self._show = show or _first_example
         self.read_examples, self.draw = read_examples, draw
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
         self.laws, self.rules = list(laws), list(rules)
         for law in self.laws:
+            if not isinstance(law, Inverse):
+                raise EcsynthError(f"domain {name!r}: a law is an Inverse, not {law!r}")
             subject = self.primitives.get(law.primitive)
             if subject is None or not 0 <= law.argument < len(split(subject.type)[0]):
                 raise EcsynthError(
@@ -90,6 +100,7 @@ class Domain:
                     f"{law.primitive!r}, and has no such primitive or argument"
                 )
         self._tasks, self._test = tasks, test
+        self._refuse_namesakes()
 
     def __repr__(self) -> str:
         return f"<Domain {self.name!r} with {len(self.primitives)} primitives>"
@@ -141,6 +152,16 @@ class Domain:
         """
         return prepare(self, map(self._adopted, tasks))
 
+    def _refuse_namesakes(self) -> None:
+        """A type is known by its name alone, so two classes of one name would be mixed up."""
+        classes = self.classes
+        for p in self.primitives.values():
+            for name, cls in p.meaning.classes.items() if isinstance(p.meaning, Function) else ():
+                if self.grammar is None and isinstance(cls, type) and cls is not classes[name]:
+                    raise EcsynthError(
+                        f"domain {self.name!r} has two classes called {name}, one of them in {p}"
+                    )
+
     def _adopted(self, task: Task) -> Task:
         """The task with the grammar's type and the domain's likelihood, where these apply."""
         if not isinstance(task, Task):
@@ -162,7 +183,8 @@ class Domain:
 
     def _made(self, tasks: Tasks) -> list[Task]:
         try:
-            return list(tasks() if callable(tasks) else tasks)
+            made = tasks() if callable(tasks) else tasks
+            return [made] if isinstance(made, Task) else list(made)
         except Exception as error:
             where = traceback.extract_tb(error.__traceback__)[-1]
             cause = f"{type(error).__name__} at {where.filename}, line {where.lineno}: {error}"
@@ -170,6 +192,12 @@ class Domain:
                 f"domain {self.name!r} could not make its tasks: "
                 f"{error if isinstance(error, EcsynthError) else cause}"
             ) from None
+
+
+def _require(kind: type, wanted: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None and not isinstance(value, kind):
+            raise EcsynthError(f"{name} is {wanted}, not {reprlib.repr(value)}")
 
 
 def _first_example(examples: Sequence[Example]) -> str:

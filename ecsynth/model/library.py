@@ -27,6 +27,7 @@ from ecsynth.language.program import (
 )
 from ecsynth.language.readable import readable
 from ecsynth.language.reduction import eta_long
+from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import (
     Context,
     Type,
@@ -170,9 +171,9 @@ class Library:
         """A program for people to read."""
         return readable(program, self.names)
 
-    def log_prior(self, program: Program, request: Type) -> float:
+    def log_prior(self, program: Program, request: Type | str) -> float:
         """The log probability of the program's eta-long form; minus infinity if it has none."""
-        derivation = self._derivation(program, request)
+        derivation = self._derivation(program, parse_type(request))
         if derivation is None:
             return -math.inf
         return self.log_probability(derivation.decisions) - derivation.nats

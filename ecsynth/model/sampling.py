@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import Program
+from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import Context, Type, TypeMismatch
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.holes import Filling, Hole, assemble
@@ -26,13 +27,14 @@ class _TooLarge(Exception):
 
 
 def sample_programs(
-    model: Model, request: Type, *, seed: int = 0, max_size: int | None = None
+    model: Model, request: Type | str, *, seed: int = 0, max_size: int | None = None
 ) -> Iterator[Program]:
     """Independent draws without end, each program in proportion to its prior.
 
     With `max_size`, the prior is conditioned on at most that many leaves. Without it, a draw that
     outgrows MAX_SIZE or MAX_DEPTH is an error, since dropping it would silently bias the rest.
     """
+    request = parse_type(request)
     if not inhabited(model, request):
         raise EcsynthError(f"no program of this type: {_dead_end(model, request)}")
     generator = random.Random(seed)

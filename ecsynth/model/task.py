@@ -5,15 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
-from ecsynth.errors import EcsynthError
+import numpy as np
+
+from ecsynth.errors import EcsynthError, located
 from ecsynth.language.evaluation import Evaluator, Exhausted, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import Type, canonical, is_arrow
 from ecsynth.language.values import agrees, identity
 from ecsynth.model.likelihoods import Likelihood, Noisy
+
+CERTAIN = 1e9
+"""What a log-likelihood of plus infinity counts as, so that priors still rank such programs."""
 
 
 class Example(NamedTuple):
@@ -54,9 +60,11 @@ class Task:
         constants: Iterable[str | int] = (),
         queries: Iterable[Sequence[Any]] = (),
     ) -> None:
-        try:
+        with located(f"task {name!r}"):
+            if not isinstance(examples, Iterable):
+                raise EcsynthError(f"examples are a list such as [((3,), 9)], not {examples!r}")
             rows = tuple(_example(i, example) for i, example in enumerate(examples, 1))
-            request = parse_type(type) if isinstance(type, str) else type
+            request = None if type is None else parse_type(type)
             if bool(rows) == (log_likelihood is not None):
                 raise EcsynthError(
                     "give examples or a log_likelihood, not both" if rows else "it has no examples"
@@ -65,8 +73,13 @@ class Task:
                 raise EcsynthError("a likelihood is that of each example, and there are none")
             if request is None and not rows:
                 raise EcsynthError("a log_likelihood needs a type, such as type='int -> int'")
-        except EcsynthError as error:
-            raise EcsynthError(f"task {name!r}: {error}") from None
+            if not all(f is None or callable(f) for f in (log_likelihood, likelihood)):
+                raise EcsynthError("a likelihood is a function")
+            if solved_at is not None and (not isinstance(solved_at, Real) or math.isnan(solved_at)):
+                raise EcsynthError(f"solved_at is a number, not {solved_at!r}")
+            queries = list(queries)
+            if not all(isinstance(inputs, tuple | list) for inputs in queries):
+                raise EcsynthError("each query is a tuple of inputs, as in [(3,), (4,)]")
         if solved_at is None and isinstance(likelihood, Likelihood):
             solved_at = likelihood.solved_at([output for _, output in rows])
         vars(self).update(
@@ -75,7 +88,7 @@ class Task:
             type=None if request is None else canonical(request),
             log_likelihood=log_likelihood,
             likelihood=likelihood,
-            solved_at=solved_at or 0.0,
+            solved_at=float(solved_at or 0.0),
             constants=tuple(constants),
             queries=tuple(map(tuple, queries)),
         )
@@ -117,7 +130,7 @@ class Task:
         """As `score`, for what a program computes: `run(*inputs)` is its value or Undefined."""
         try:
             if self.log_likelihood is not None:
-                score = float(self.log_likelihood(run if is_arrow(self.request) else run()))
+                score = _number(self.log_likelihood(run if is_arrow(self.request) else run()))
             elif self.likelihood is not None:
                 score = 0.0
                 for example in self.examples:
@@ -128,16 +141,23 @@ class Task:
                 return 0.0 if fits else -math.inf
         except (Undefined, Exhausted, ArithmeticError, LookupError, ValueError):
             return -math.inf  # what a likelihood raises on an odd value, such as log(0)
-        return -math.inf if math.isnan(score) else score
+        return -math.inf if math.isnan(score) else CERTAIN if score == math.inf else score
 
 
 def _weigh(
     likelihood: Callable[[Any, Any], float], run: Callable[..., Any], example: Example
 ) -> float:
     try:
-        return float(likelihood(run(*example.inputs), example.output))
+        return _number(likelihood(run(*example.inputs), example.output))
     except Undefined:
         return likelihood.miss if isinstance(likelihood, Likelihood) else -math.inf
+
+
+def _number(score: Any) -> float:
+    """`False` would count as 0, and so let every wrong program solve the task."""
+    if score is None or isinstance(score, bool | np.bool_):
+        raise TypeError(f"it gave {score}; a log-likelihood is a number, such as 0.0 or -math.inf")
+    return float(score)
 
 
 def _example(number: int, example: Any) -> Example:

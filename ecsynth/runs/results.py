@@ -90,6 +90,9 @@ class Results:
     def __getitem__(self, key: int | str) -> TaskResult:
         return self._by_name[key] if isinstance(key, str) else self.tasks[key]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
     def __iter__(self) -> Iterator[TaskResult]:
         return iter(self.tasks)
 

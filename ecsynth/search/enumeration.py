@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterator
 
 from ecsynth.language.program import Index, Program
+from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import (
     Constructor,
     Context,
@@ -32,7 +33,7 @@ LOOKAHEAD = 3
 
 def enumerate_programs(
     model: Model,
-    request: Type,
+    request: Type | str,
     *,
     nats: float = math.inf,
     depth: int = DEFAULT_DEPTH,
@@ -44,6 +45,7 @@ def enumerate_programs(
     `pruning` drops partial programs whose open holes cannot be filled within `nats`. It changes
     only the time: the programs and their order are the same without it.
     """
+    request = parse_type(request)
     if not inhabited(model, request):
         return
     least = _LowerBound(model) if pruning else lambda hole, context: 0.0
