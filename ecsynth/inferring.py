@@ -9,7 +9,6 @@ from ecsynth.api import (
     Aborted,
     Interrupted,
     Run,
-    Tasks,
     keeping,
     read_model,
     required_tasks,
@@ -18,6 +17,7 @@ from ecsynth.check import preflight
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
 from ecsynth.files.reading import PathLike
+from ecsynth.files.tasks import Tasks
 from ecsynth.inference.posterior import Posterior
 from ecsynth.inference.settings import ENDLESS, Settings
 from ecsynth.model.analysis import inhabited

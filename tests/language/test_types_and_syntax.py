@@ -1,5 +1,6 @@
 import pickle
 
+import cloudpickle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,7 +75,7 @@ def test_a_type_unifies_with_its_instances(t, replacement):
 @given(terms)
 def test_programs_round_trip(program):
     assert parse(str(program)) == program
-    assert str(pickle.loads(pickle.dumps(program))) == str(program)
+    assert str(pickle.loads(cloudpickle.dumps(program))) == str(program)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_a_constant_may_be_called_lambda():
 def test_the_deepest_program_fits_the_stack(opening, levels):
     text = "(lambda " + opening * levels + "$0" + ")" * (levels + 1)
     program, request = parse(text), parse_type("list(int) -> list(int)")
-    assert str(program) == str(pickle.loads(pickle.dumps(program))) == text
+    assert str(program) == str(pickle.loads(cloudpickle.dumps(program))) == text
     assert program == parse(text) == eta_long(program, request)
     assert readable(program).endswith(" x" + ")" * (levels + 1))
     assert infer_type(program) == parse_type("list(t0) -> list(t0)")
