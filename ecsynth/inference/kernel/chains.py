@@ -11,7 +11,7 @@ import math
 from typing import Any
 
 from ecsynth.inference.kernel.drafting import exchange, seated, uniform
-from ecsynth.inference.kernel.layout import DONE, DRAFT, Move, Pool
+from ecsynth.inference.kernel.layout import DONE, DRAFT, Move, Pool, spliced
 from ecsynth.inference.kernel.moves import draw, mutate, some_move
 from ecsynth.inference.kernel.scoring import judge
 from ecsynth.search.kernel.layout import Memory
@@ -34,14 +34,14 @@ def restart(p: Pool, m: Memory, seat: int) -> None:
         exchange(p, DRAFT, seat)
 
 
-@inlined
+@spliced
 def prior_step(p: Pool, m: Memory) -> None:
     restart(p, m, 1)
     if not m.state.halted:
         held(p, 1).visits += 1
 
 
-@inlined
+@spliced
 def chain_step(p: Pool, m: Memory) -> None:
     """One proposal for the next chain, and then one to swap it with its hotter neighbour."""
     state = p.state
@@ -72,7 +72,7 @@ def _softened(hypothesis: Any) -> float:
     return float(hypothesis.log_likelihood - NATS_PER_MISS * hypothesis.misses)
 
 
-@inlined
+@spliced
 def _propose(p: Pool, m: Memory, seat: int) -> None:
     chain, move = p.chains[seat - 1], some_move(p)
     nats = mutate(p, m, seat, move)

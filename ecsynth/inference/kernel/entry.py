@@ -13,17 +13,17 @@ from ecsynth.compiling import announcing
 from ecsynth.inference.kernel.chains import chain_step, prior_step
 from ecsynth.inference.kernel.drafting import exchange
 from ecsynth.inference.kernel.evolution import evolution_step
-from ecsynth.inference.kernel.layout import DRAFT, TABLES, Command, Pool
+from ecsynth.inference.kernel.layout import DRAFT, TABLES, Command, Pool, spliced
 from ecsynth.inference.kernel.moves import repeat
 from ecsynth.inference.kernel.scoring import judge
 from ecsynth.search.kernel import entry
 from ecsynth.search.kernel.layout import Memory
-from ecsynth.search.kernel.native import MEMORY, OPTIONS, MemoryType, inlined
+from ecsynth.search.kernel.native import MEMORY, OPTIONS, MemoryType
 
 STEP_TICKS = 10
 
 
-@inlined
+@spliced
 def _advance(p: Pool, m: Memory, method: int, ticks: int) -> None:
     """Take steps for about `ticks`. One that is halted is taken again, with the same draws."""
     state, end = p.state, m.state.ticks + ticks
@@ -42,7 +42,7 @@ def _advance(p: Pool, m: Memory, method: int, ticks: int) -> None:
         m.state.ticks += STEP_TICKS
 
 
-@inlined
+@spliced
 def _renew(p: Pool, m: Memory, seat: int) -> None:
     """Derive and score a tree again, once all else has been forgotten."""
     repeat(p, m, seat)

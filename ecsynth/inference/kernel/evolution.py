@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ecsynth.inference.kernel.chains import held
 from ecsynth.inference.kernel.drafting import below, exchange, seated, uniform
-from ecsynth.inference.kernel.layout import DONE, DRAFT, Pool
+from ecsynth.inference.kernel.layout import DONE, DRAFT, Pool, spliced
 from ecsynth.inference.kernel.moves import cross, draw, mutate, repeat, some_move
 from ecsynth.inference.kernel.scoring import judge
 from ecsynth.search.kernel.layout import Memory
@@ -13,7 +13,7 @@ from ecsynth.search.kernel.native import compiled, inlined
 MAX_ATTEMPTS = 8
 
 
-@inlined
+@spliced
 def evolution_step(p: Pool, m: Memory) -> None:
     """Make one child. After the last, the children become the parents."""
     state = p.state
@@ -52,7 +52,7 @@ def _select(p: Pool) -> int:
     return winner
 
 
-@inlined
+@spliced
 def _breed(p: Pool, m: Memory) -> None:
     """A child that is within the size limit and differs from its parent, or else the parent."""
     parent = _select(p)

@@ -14,12 +14,17 @@ A behaviour is a term's value on each row of the task. A hypothesis is a distinc
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum
-from typing import Any
+from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
 
 from ecsynth.search.kernel.layout import record
+from ecsynth.search.kernel.native import OPTIONS
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 DRAFT = 0
 DEAD, DONE = -1, -2
@@ -97,3 +102,9 @@ TABLES: dict[str, np.dtype[Any]] = {
 
 Pool = Any
 """In compiled code, a pointer with each of TABLES as an attribute, and `state` for `states[0]`."""
+
+
+def spliced(function: F) -> F:
+    """Compile a function only as a part of its one caller. LLVM optimises all that a function
+    calls again with it, so each level near the top of the kernel would cost seconds."""
+    return cast(F, numba.njit(inline="always", **OPTIONS)(function))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ecsynth.inference.kernel.drafting import arity, ask, seated
-from ecsynth.inference.kernel.layout import DRAFT, Ask, Pool
+from ecsynth.inference.kernel.layout import DRAFT, Ask, Pool, spliced
 from ecsynth.search.kernel.evaluation import call, put, put_row, refuel
 from ecsynth.search.kernel.hashing import find, insert, mix
 from ecsynth.search.kernel.layout import NOWHERE, PLAIN, UNDEFINED, Kind, Memory
@@ -53,7 +53,7 @@ def _record(p: Pool, m: Memory) -> None:
     insert(m, draft.key, draft.hypothesis)
 
 
-@inlined
+@spliced
 def _run(p: Pool, m: Memory) -> int:
     """The draft's behaviour. Each node outside lambdas and lazy arguments gets one."""
     state, draft = p.state, seated(p, DRAFT)
