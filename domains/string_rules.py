@@ -27,10 +27,11 @@ def cases(goal: Task) -> Iterator[Reduction]:
     [(label, count)] = labels.most_common(1)
     if count > 1 and (len(labels) <= MAX_LABELS or 4 * count >= len(outputs)):
         easy[json.dumps(label)] = [output == label for output in outputs]
+    least = 1 if count > 1 and len(labels) == 2 else 2  # one example alone is no case
     for term, holds in easy.items():
         marked = [(example, h is True) for example, h in zip(goal.examples, holds, strict=True)]
         rest = [example for example, h in marked if not h]
-        if 1 < len(rest) < len(outputs):
+        if least <= len(rest) < len(outputs):
             yield Reduction(f"(if ?1 {term} ?0)", [rest, [(e.inputs, h) for e, h in marked]], 2)
             yield Reduction(f"(if ?1 ?0 {term})", [rest, [(e.inputs, not h) for e, h in marked]], 2)
 

@@ -60,6 +60,14 @@ def after_last(text: str, pattern: Pattern) -> str:
     return split(text, pattern)[-1]
 
 
+def before_nth(text: str, pattern: Pattern, n: int) -> str:
+    return text[: min((m.start() for m in _nth(text, pattern, n)), default=None)]
+
+
+def after_nth(text: str, pattern: Pattern, n: int) -> str:
+    return "".join(text[m.end() :] for m in _nth(text, pattern, n))
+
+
 def between(text: str, start: Pattern, end: Pattern) -> str:
     return before(after(text, start), end)
 
@@ -94,6 +102,11 @@ def replace_first(text: str, pattern: Pattern, new: str) -> str:
 
 def remove(text: str, pattern: Pattern) -> str:
     return compiled(pattern).sub("", text)
+
+
+def remove_between(text: str, start: Pattern, end: Pattern) -> str:
+    """Removes each stretch from a `start` to the next `end`, with both."""
+    return compiled(f"(?s)(?>{start}).*?(?:{end})").sub("", text)
 
 
 def keep(text: str, pattern: Pattern) -> str:
@@ -248,6 +261,11 @@ def or_(a: bool, b: bool) -> bool:
     return a or b
 
 
+def _nth(text: str, pattern: Pattern, n: int) -> list[regex.Match[str]]:
+    """The nth match, counting from 1, if there is one."""
+    return list(compiled(pattern).finditer(text))[_natural(n - 1) : n]
+
+
 def _natural(count: int) -> int:
     if count < 0:
         raise ValueError("a negative count")
@@ -259,7 +277,8 @@ FUNCTIONS: list[Callable[..., object]] = [
     concat, replace, replace_first, remove, keep, strip, strip_left, strip_right, upper, lower,
     title, capitalize, pad_zeros, words, split, matches, join, item, take, drop, reverse, sort,
     longest_first, unique, having, map_, length, size, total, find, to_number, to_text, divide,
-    contains, starts_with, ends_with, same, not_, and_, or_, exactly,
+    contains, starts_with, ends_with, same, not_, and_, or_, exactly, before_nth, after_nth,
+    remove_between,
 ]  # fmt: skip
 
 domain = Domain(

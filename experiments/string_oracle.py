@@ -66,6 +66,15 @@ def strip_right(s: str, pattern: Pattern) -> str:
     return "".join(parts)
 
 
+def remove_between(s: str, start: Pattern, end: Pattern) -> str:
+    kept, i = "", 0
+    while i < len(s):
+        opened = start(s, i)
+        ends = [end(s, j) for j in range(opened, len(s)) if opened > i and end(s, j) > j]
+        kept, i = (kept, ends[0]) if ends else (kept + s[i], i + 1)
+    return kept
+
+
 def title(s: str) -> str:
     return "".join(p.capitalize() if i % 2 else p for i, p in enumerate(pieces(s, LETTERS)))
 
@@ -142,6 +151,9 @@ BINARY: dict[str, Callable[[Any, Any], Any]] = {
 }
 TERNARY: dict[str, Callable[[Any, Any, Any], Any]] = {
     "between": lambda s, p, q: pieces("".join(pieces(s, p)[2:]), q)[0],
+    "before_nth": lambda s, p, n: "".join(pieces(s, p)[: 2 * count(n - 1) + 1]),
+    "after_nth": lambda s, p, n: "".join(pieces(s, p)[2 * count(n - 1) + 2 :]),
+    "remove_between": remove_between,
     "slice": lambda s, i, j: s[i:j],
     "replace": lambda s, p, new: new.join(pieces(s, p)[::2]),
     "replace_first": lambda s, p, new: cut(pieces(s, p), 1, new),
