@@ -1,9 +1,8 @@
-"""Three ways to take a goal of the string domain apart."""
+"""Two ways to take a goal of the string domain apart."""
 
 import difflib
 import itertools
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +12,6 @@ from ecsynth import Reduction, Task
 from .string_hints import TOKEN, sample
 
 MAX_EDITS, MAX_LABELS = 4, 5
-SEPARATOR = re.compile(r"[\W_]+")
 
 
 def cases(goal: Task) -> Iterator[Reduction]:
@@ -34,17 +32,6 @@ def cases(goal: Task) -> Iterator[Reduction]:
         if least <= len(rest) < len(outputs):
             yield Reduction(f"(if ?1 {term} ?0)", [rest, [(e.inputs, h) for e, h in marked]], 2)
             yield Reduction(f"(if ?1 ?0 {term})", [rest, [(e.inputs, not h) for e, h in marked]], 2)
-
-
-def fields(goal: Task) -> Iterator[Reduction]:
-    """Outputs with varying numbers of a separator are lists, joined."""
-    outputs = [output for _, output in goal.examples]
-    if isinstance(outputs[0], str):
-        counts = Counter(mark for output in outputs for mark in SEPARATOR.findall(output))
-        for mark, _ in counts.most_common(1):
-            lists = [(inputs, output.split(mark)) for inputs, output in goal.examples]
-            if len({len(items) for _, items in lists}) > 1:
-                yield Reduction(f"(join ?0 {json.dumps(mark)})", [lists])
 
 
 def substitutions(goal: Task) -> Iterator[Reduction]:

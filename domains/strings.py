@@ -30,6 +30,7 @@ PATTERNS = {
     "CHARACTER": r"\X",
 }
 MAX_WIDTH = 1000
+NUMERALS = ["7", "42", "-3", "2024", "015", "100", "9", "58"]
 
 compiled = functools.lru_cache(maxsize=1 << 12)(regex.compile)
 
@@ -290,8 +291,8 @@ domain = Domain(
     ],
     constants={"0": 0, "1": 1, "-1": -1},
     literals={"str": string_hints.texts, "int": string_hints.numbers},
-    probes={"str": ["7", "42", "-3", "2024", "015", "100", "9", "Ab 1"]},
-    rules=[string_rules.substitutions, string_rules.cases, string_rules.fields],
+    probes={"str": NUMERALS, "list(str)": [NUMERALS[i : i + 2] for i in range(7)]},
+    rules=[string_rules.substitutions, string_rules.cases],
     tasks=string_tasks.train,
     test=string_tasks.test,
     show=samples.show,

@@ -115,7 +115,8 @@ def _recovers(
     for arguments, result in samples:
         known = [result] if inverse.other is None else [result, arguments[inverse.other]]
         guess = bench.run(inverse.undo, *known)
-        if inverse.kind in ("cover", "split"):  # any argument will do that gives this result
+        positioned = inverse.kind == "look up" and type(guess) is int  # -1 may name it as well
+        if positioned or inverse.kind in ("cover", "split"):  # any argument that gives it will do
             again = [guess if i == inverse.position else a for i, a in enumerate(arguments)]
             if guess is FAILED or not agrees(bench.run(operation.head, *again), result):
                 return False
