@@ -1,4 +1,4 @@
-"""What the generators of text tasks share: made-up cells, and a seeded split into two parts."""
+"""What the generators of tasks share: made-up cells, and a seeded split into two parts."""
 
 import random
 from collections.abc import Callable, Iterable, Mapping
@@ -7,7 +7,7 @@ from typing import Any
 from ecsynth import Task
 
 Maker = Callable[[random.Random], str]
-Recipe = tuple[Callable[..., Any], tuple[Maker, ...]]
+Recipe = tuple[Callable[..., Any], tuple[Callable[[random.Random], Any], ...]]
 """A function, and what makes each of its arguments."""
 
 FIRST = "Ada Bruno Chiara Dmitri Eve Farouk Grace Hiroshi Ines Jo Kwame Leopold Mei Noor"
@@ -58,10 +58,11 @@ def part(recipes: Mapping[str, Recipe], examples: int, seed: int, held_out: bool
 def task(name: str, recipe: Recipe, examples: int, seed: int) -> Task:
     """Examples with distinct inputs, and with distinct outputs as far as there are any."""
     (function, makers), source = recipe, random.Random(f"{seed} {name}")
-    drawn = dict.fromkeys(tuple(make(source) for make in makers) for _ in range(10 * examples))
+    rows = (tuple(make(source) for make in makers) for _ in range(10 * examples))
+    drawn = list({repr(row): row for row in rows}.values())
     outputs = [function(*inputs) for inputs in drawn]
     order = sorted(range(len(outputs)), key=lambda i: outputs[:i].count(outputs[i]))
-    return Task(name, [(list(drawn)[i], outputs[i]) for i in order[:examples]])
+    return Task(name, [(drawn[i], outputs[i]) for i in order[:examples]])
 
 
 def show(examples: Iterable[tuple[Iterable[Any], Any]]) -> str:

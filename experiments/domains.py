@@ -6,6 +6,7 @@ forum                   `strings` on its own suite, from a few examples, judged 
 circuits, polynomials   `learn` on their own training tasks
 towers, logo            search alone on both parts of the suite. `nats` is the mean length, and
                         `of snapshots` its ratio to the shortest in SUITES/../compression/snapshots
+origami, physics        search alone. `fitted` counts the best programs with a real literal
 
 SUITES is the folder of public suites, and --tools that of reference.py.
 """
@@ -141,6 +142,15 @@ def polynomials(e: Experiment) -> Row:
     return e.learn("polynomials")[1]
 
 
+def laws(e: Experiment, name: str) -> Row:
+    file = e.suites / f"{name}.json"
+    data = {task["name"]: task for task in json.loads(file.read_text())}
+    results = e.solve(name, file)
+    fitted = sum(bool(re.search(r"\d[.e][-\d]", str(t.best.program))) for t in results if t.best)
+    row = judged(results, lambda task, p: e.reference["solves"](p, data[task]))
+    return row | {"fitted": fitted}
+
+
 def pictures(e: Experiment, name: str) -> Row:
     domain = ecsynth.load_domain(name)
     files = [e.suites / f"{name}-{part}.json" for part in ("train", "test")]
@@ -169,6 +179,8 @@ FIGURES: dict[str, Callable[[Experiment], Row]] = {
     "forum": forum,
     "circuits": circuits,
     "polynomials": polynomials,
+    "origami": lambda e: laws(e, "origami"),
+    "physics": lambda e: laws(e, "physics"),
     "towers": lambda e: pictures(e, "towers"),
     "logo": lambda e: pictures(e, "logo"),
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,9 +18,6 @@ from ecsynth.model.serial import (
     library_from_json,
     validated,
 )
-
-SIGNATURES = "ecsynth.signatures"
-"""Entry points of domains whose primitives have types only."""
 
 
 class SnapshotData(msgspec.Struct, rename="camel"):
@@ -46,7 +42,7 @@ def snapshot_from_json(data: Any, domain: Domain | PathLike | None = None) -> Sn
     with located("DSL"):
         productions = validated(read.library, LibraryData).productions
     names = [p.expression for p in productions if not p.expression.startswith("#")]
-    primitives = (_covering(names) if domain is None else _typed_domain(domain)).primitives
+    primitives = (_covering(names) if domain is None else load_domain(domain)).primitives
     with located("DSL"):
         library = library_from_json(read.library, primitives)
     frontiers = []
@@ -59,21 +55,9 @@ def snapshot_from_json(data: Any, domain: Domain | PathLike | None = None) -> Sn
     return Snapshot(library, frontiers, {k: v for k, v in settings.items() if v is not None})
 
 
-def _declared() -> dict[str, importlib.metadata.EntryPoint]:
-    points, whole = importlib.metadata.entry_points(group=SIGNATURES), installed_domains()
-    return {point.name: point for point in points if point.name not in whole}
-
-
-def _typed_domain(source: Domain | PathLike) -> Domain:
-    declared = _declared()
-    return load_domain(
-        declared[source].load() if isinstance(source, str) and source in declared else source
-    )
-
-
 def _covering(names: list[str]) -> Domain:
     """Of the domains that have all these primitives, the one with the fewest others."""
-    domains = [_typed_domain(name) for name in sorted({*installed_domains(), *_declared()})]
+    domains = [load_domain(name) for name in sorted(installed_domains())]
 
     def missing(domain: Domain) -> list[str]:
         return [name for name in names if name not in domain.primitives]

@@ -77,6 +77,12 @@ def _fields(value: Any) -> tuple[Any, ...] | None:
     return (*recipe[1:3], *[list(items or ()) for items in recipe[3:5]])
 
 
+def rounded(value: float) -> float | str:
+    """A real to 39 bits, or as text if it is not finite or nearly so."""
+    scaled = value * _ROUNDER
+    return scaled - (scaled - value) if math.isfinite(scaled) else repr(value)
+
+
 def identity(value: Any) -> Hashable:
     """A key that two values share when no program can tell them apart.
 
@@ -87,8 +93,7 @@ def identity(value: Any) -> Hashable:
     if kind is int or kind is str:
         return value  # type: ignore[no-any-return]
     if kind is float:
-        scaled = value * _ROUNDER
-        return kind, scaled - (scaled - value) if math.isfinite(scaled) else repr(value)
+        return kind, rounded(value)
     if isinstance(value, list | tuple):
         return kind, *map(identity, value)
     if isinstance(value, set | frozenset):

@@ -29,8 +29,9 @@ class Domain:
 
     primitives: annotated functions, or what `primitive` and `constant` return.
     constants: values by name.
-    literals: for `str`, `list(char)` or `int`, the function that gives the constants which a task
-        suggests, likeliest first. The production STRING or INT stands for them.
+    literals: for `str`, `list(char)`, `int` or `real`, the function that gives the constants which
+        a task suggests, likeliest first. The production STRING, INT or REAL stands for them.
+        With REAL, the search also fits constants.
     grammar: in place of both, a Grammar. All tasks then have its type.
     tasks, test: the domain's own suite, or functions that make it.
     likelihood: that of each example, for the tasks that have none of their own.
@@ -49,7 +50,7 @@ class Domain:
         *,
         primitives: Iterable[Callable[..., Any] | Primitive] = (),
         constants: Mapping[str, Any] | None = None,
-        literals: Mapping[str, Callable[[Task], Iterable[str | int]]] | None = None,
+        literals: Mapping[str, Callable[[Task], Iterable[str | float]]] | None = None,
         grammar: Grammar | None = None,
         tasks: Tasks = (),
         test: Tasks = (),

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import SUPPLIERS, Literal, Primitive, Program
-from ecsynth.language.types import CHAR, INT, STR, Type, list_of
+from ecsynth.language.types import CHAR, INT, REAL, STR, Type, list_of
 from ecsynth.model.library import content_nats
 from ecsynth.model.task import Task
 
-LITERAL_TYPES: dict[Type, type] = {STR: str, list_of(CHAR): str, INT: int}
+LITERAL_TYPES: dict[Type, type] = {STR: str, list_of(CHAR): str, INT: int, REAL: float}
 """The class of a literal's content, by its type."""
 
 MAX_LITERALS = 64
@@ -31,7 +31,7 @@ def production(head: Program) -> tuple[Program, float]:
     return head, 0.0
 
 
-def suggested(task: Task, t: Type, find: Callable[[Task], Iterable[str | int]]) -> list[Literal]:
+def suggested(task: Task, t: Type, find: Callable[[Task], Iterable[str | float]]) -> list[Literal]:
     """The first of what a domain's function finds in a task."""
     place = f"task {task.name!r}: the function for literals of type {t}"
     try:

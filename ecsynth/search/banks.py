@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.program import Literal
-from ecsynth.language.types import Constructor, Type, is_arrow, parts, split
+from ecsynth.language.types import REAL, Constructor, Type, is_arrow, parts, split
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
 from ecsynth.search.machine.machine import Machine, Row, Scan, padded
@@ -20,7 +20,7 @@ from ecsynth.search.operations import Operation, Operations, Scope
 from ecsynth.search.sketch import Hole
 
 LEVELS_PER_NAT = 2
-PROBES = 32
+PROBES, REAL_PROBES = 32, 8
 
 LAMBDA_NATS, NESTING_NATS = 1.5, 1.5
 """The delay for each function argument, and for each variable of the lambdas around it: such terms
@@ -41,6 +41,12 @@ BYTES_PER_PRODUCTION = 50
 
 def level(nats: float) -> int:
     return max(1, round(nats * LEVELS_PER_NAT))
+
+
+def probe_count(scope: Scope) -> int:
+    """Reals seldom agree by chance, and each new one takes a call of Python."""
+    leaves = {p for t in scope for p in parts(t) if isinstance(p, Constructor) and not p.arguments}
+    return REAL_PROBES if leaves == {REAL} else PROBES
 
 
 class Production(NamedTuple):
@@ -114,6 +120,14 @@ class Banks:
         seed = self._random.getrandbits(32)
         return PlainBanks(
             self.machine, self.operations, self._inputs, self.anchors, seed, literals=self._literals
+        )
+
+    @functools.cached_property
+    def bare(self) -> Banks:
+        """Banks, on the same probes, whose only leaves are variables."""
+        seed = self._random.getrandbits(32)
+        return BareBanks(
+            self.machine, self.operations, self._inputs, self.anchors, seed, derived=self._derived
         )
 
     def of(self, scope: Scope, t: Type) -> int:
@@ -210,7 +224,7 @@ class Banks:
         outer = self._anchor(scope)
         rows = list(self.anchors.get(outer, [()]))
         if outer != scope:
-            rows = [rows[i % len(rows)] for i in range(max(PROBES, len(rows)))]
+            rows = [rows[i % len(rows)] for i in range(max(probe_count(scope), len(rows)))]
         for inner in reversed(range(len(scope) - len(outer))):
             rows = self._extended(rows, scope[inner], scope[inner + 1 :])
         rows = list(dict.fromkeys(rows))
@@ -239,6 +253,11 @@ class Banks:
 class PlainBanks(Banks):
     def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
         return o.delay, max(MAX_POSTPONED - 2 * o.functions**2, 0)
+
+
+class BareBanks(Banks):
+    def _operations(self, scope: Scope, t: Type) -> list[Operation]:
+        return [o for o in super()._operations(scope, t) if o.parameters or o.head.free]
 
 
 class Constants(Banks):

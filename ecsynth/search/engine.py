@@ -22,7 +22,7 @@ from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.protocol import Model
 from ecsynth.model.task import Task
-from ecsynth.search.banks import PROBES, Banks, Constants
+from ecsynth.search.banks import Banks, Constants, probe_count
 from ecsynth.search.examples import ExamplePursuit
 from ecsynth.search.kernel.entry import compile_kernel
 from ecsynth.search.laws.bench import Bench
@@ -191,7 +191,8 @@ class Search:
             rows = [row for row in distinct if all(row)]
             self._random.shuffle(rows)
             rows.sort(key=lambda row: size([values.value(v) for v in row], 10_000))
-            spread = [rows[i * (len(rows) - 1) // (PROBES - 1)] for i in range(PROBES) if rows]
+            count = probe_count(scope)
+            spread = [rows[i * (len(rows) - 1) // (count - 1)] for i in range(count) if rows]
             shortened = (map(self._inputs.shortened, map(values.value, row)) for row in spread)
             anchors[scope] = list(dict.fromkeys(tuple(map(values.intern, r)) for r in shortened))
         return {scope: rows for scope, rows in anchors.items() if rows}

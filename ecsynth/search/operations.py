@@ -19,6 +19,7 @@ from ecsynth.language.program import Index, Invention, Literal, Primitive, Progr
 from ecsynth.language.reduction import eta_long
 from ecsynth.language.types import (
     INT,
+    REAL,
     Constructor,
     Context,
     Type,
@@ -97,8 +98,8 @@ class Operations:
         hole, context = Context().fresh()
         heads = [c.head for c in model.choices(hole, (), context)]
         self.heads = list(filter(_runnable, heads))
-        self.supplied = {t for t in LITERAL_TYPES if supplier(t) in heads}
-        """The types whose constants are literals that a task supplies."""
+        self.supplied = {t for t in LITERAL_TYPES if supplier(t) in heads} - {REAL}
+        """The types whose constants are literals that a task supplies. Exact reals come first."""
         mentioned = [part for head in self.heads for part in parts(infer_type(head))]
         self._named = _ground(mentioned)
         self.native = {*self._named, *_ground(t for r in requests for t in parts(ground(r)))}

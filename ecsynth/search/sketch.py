@@ -45,8 +45,9 @@ def fill(sketch: Program, fillers: Mapping[int, Program], depth: int = 0) -> Pro
     if isinstance(sketch, Abstraction):
         return Abstraction(fill(sketch.body, fillers, depth + 1))
     head, arguments = spine(sketch)
+    arguments = [fill(argument, fillers, depth) for argument in arguments]
     if not isinstance(head, Hole) or head.number not in fillers:
-        return apply(head, *[fill(argument, fillers, depth) for argument in arguments])
+        return apply(head, *arguments)
     count = len(arguments)
     return replace_free(
         fillers[head.number], lambda i: arguments[-1 - i] if i < count else Index(i - count + depth)

@@ -30,6 +30,9 @@ banks of its own, which tell apart whatever its rows do."""
 
 COMMON_SHARE = 0.5
 
+REAL_BITS = 20
+"""What it says of a real that it is met within the tolerance."""
+
 Rule = Callable[[Goal], None]
 
 
@@ -101,6 +104,8 @@ class Workshop:
         if value < 0:
             return 1 + sum(map(self.bits, self.values.elements(value)))
         atom = self.values.atoms[value]
+        if isinstance(atom, float):
+            return 4 if atom.is_integer() else REAL_BITS
         return abs(atom).bit_length() + 1 if isinstance(atom, int) else 4 * size(atom, 10_000)
 
     def information(self, wanted: Sequence[int]) -> float:

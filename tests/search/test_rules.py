@@ -78,6 +78,12 @@ CASES = {
     "look-up": ("", LISTS, lambda xs: xs[xs[0] * xs[0] + xs[1] + 2], [positions]),
     "invert": ("", ARITHMETIC, lambda a, b, c: a * (b * c * c - a), [number] * 3),
     "meet": ("", ARITHMETIC, lambda a, b, c: (a * b - c) * (c * c + b), [number] * 3),
+    "fit": (
+        "",
+        load_domain("physics"),
+        lambda a, b, c: 9.81 * a * b / (a + c),
+        [lambda source: source.uniform(1, 9)] * 3,
+    ),
     "elementwise": ("", LISTS, lambda xs: [x * x * x + 1 for x in xs], [numbers]),
     "filter": ("", LISTS, lambda xs: [x for x in xs if x * x % 3 == 1], [numbers]),
     "branches": ("", LISTS, lambda xs: [x for x in xs if x % 2 == 0], [numbers]),

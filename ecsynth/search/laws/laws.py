@@ -13,6 +13,7 @@ from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
 from ecsynth.search.laws.fixpoints import recursion
 from ecsynth.search.laws.inverses import Inverse, inverses
+from ecsynth.search.laws.vectors import Vectors
 from ecsynth.search.operations import Operation, Operations, Scope
 
 
@@ -40,6 +41,7 @@ class Lawbook:
     def __init__(self, operations: Operations, bench: Bench, declared: Sequence[Declared]) -> None:
         self.operations, self.bench = operations, bench
         self._declared = declared
+        self.vectors = Vectors(operations, bench)
         self._tested: dict[tuple[Program, tuple[Type, ...], Type, bool], Laws] = {}
         self._found: dict[tuple[Type, frozenset[Type]], list[Laws]] = {}
 
@@ -62,7 +64,8 @@ class Lawbook:
         found = (
             self.of(t) if t in self.operations.native and getattr(t, "name", "") == "list" else []
         )
-        return [x.operation for x in found if isinstance(x.operation.head, Abstraction)]
+        operations = [*(laws.operation for laws in found), self.vectors.sum(t)]
+        return [o for o in operations if o and isinstance(o.head, Abstraction)]
 
     def _test(self, o: Operation) -> Laws:
         if (key := (o.head, o.parameters, o.result, o.foreign)) not in self._tested:

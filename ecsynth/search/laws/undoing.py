@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 import operator
 from collections.abc import Callable, Set
 from typing import Any
@@ -25,6 +26,12 @@ def quotient(a: Any, b: Any) -> Any:
     if remainder:
         raise ValueError("not a multiple")
     return whole
+
+
+def _real(value: Any) -> Any:
+    if not isinstance(value, float | np.ndarray):
+        raise TypeError("not a real")
+    return value
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -92,18 +99,29 @@ FROM_RESULT: dict[str, Callable[[Any], Any]] = {
     "characters": list,
     "words": str.split,
     "number": int,
+    "squared": lambda result: _real(result) ** 2,
+    "exponential": lambda result: math.exp(_real(result)),
+    "natural logarithm": lambda result: math.log(_real(result)),
 }
+
+ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "minus": operator.sub,
+    "plus": operator.add,
+    "taken from": lambda result, other: other - result,
+    "divided by": quotient,
+    "divided into": lambda result, other: quotient(other, result),
+    "times": lambda result, other: _real(result) * other,
+    "root": lambda result, other: np.power(_real(result), 1 / other),
+    "logarithm": lambda result, other: np.log(_real(result)) / np.log(other),
+}
+"""These also work on arrays of reals."""
 
 FROM_RESULT_AND_OTHER: dict[str, Callable[[Any, Any], Any]] = {
     **dict(zip(CONCATENATIONS, (after, before, _by_row(after), _by_row(before)), strict=True)),
     **COVERS,
     LOOKUP: position,
     SPLIT: pieces,
-    "minus": operator.sub,
-    "plus": operator.add,
-    "taken from": lambda result, other: other - result,
-    "divided by": quotient,
-    "divided into": lambda result, other: quotient(other, result),
+    **ARITHMETIC,
     "exclusive or": operator.xor,
 }
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from ecsynth.language.values import MAX_INTEGER, identity, plain, private, size
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecsynth.language.values import MAX_INTEGER, identity, plain, private, rounded, size
 from ecsynth.search.kernel.entry import Command
 from ecsynth.search.kernel.layout import CELL, UNDEFINED
 from ecsynth.search.machine.tables import Tables
 
 CELL_WORDS = CELL.itemsize // 4
 BYTES_PER_ATOM, BYTES_PER_PART = 200, 24
+BYTES_PER_REAL, REAL_TICKS = 160, 80
 
 
 class Values:
@@ -30,6 +34,7 @@ class Values:
         self._state = tables.state
         self._cells, self._lists, self._items = map(tables.words, ("cells", "lists", "items"))
         self._ids: dict[Hashable, int] = {}
+        self._reals: dict[float | str, int] = {}
         self._mutable: set[int] = set()
         self._state.false, self._state.true = self._booleans = self._atom(False), self._atom(True)
 
@@ -38,10 +43,18 @@ class Values:
         kind = type(value)
         if kind is int or kind is str:
             return self._ids.get(value) or self._atom(value)
+        if kind is float:
+            number = self._reals.setdefault(rounded(value), len(self.atoms))
+            if number == len(self.atoms):
+                self.atoms.append(value)
+                self.bytes += BYTES_PER_REAL
+                self._state.ticks += REAL_TICKS
+            return number
         if kind is bool:
             return self._booleans[value]
         if kind is not list:
-            return self._atom(plain(value))
+            real = isinstance(value, np.floating)
+            return self.intern(float(value)) if real else self._atom(plain(value))
         if len(value) > self._state.max_length:
             return UNDEFINED
         return self.pack(list(map(self.intern, value)))
@@ -68,7 +81,7 @@ class Values:
             parts = size(value, self.max_size)
         if parts > self.max_size:
             return UNDEFINED
-        simple = kind is int or kind is str or kind is float
+        simple = kind is int or kind is str
         self._state.ticks += 20 if simple else 100 + 4 * parts
         number = self._ids.setdefault(identity(value), len(self.atoms))
         if number == len(self.atoms):
@@ -78,6 +91,11 @@ class Values:
             self.atoms.append(value)
             self.bytes += BYTES_PER_ATOM + parts * (1 if simple else BYTES_PER_PART)
         return number
+
+    def reals(self, numbers: ArrayLike) -> NDArray[np.float64]:
+        """The values of an array of ids of reals."""
+        ids = np.asarray(numbers)
+        return np.array([self.atoms[i] for i in ids.ravel().tolist()], float).reshape(ids.shape)
 
     def elements(self, number: int) -> memoryview:
         first = self._lists[-2 * number]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ecsynth.language.types import REAL
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit
 from ecsynth.search.kernel.layout import UNDEFINED
@@ -22,6 +23,10 @@ SHARE = 0.3
 ALONE_SHARE, FULL_SHARE = 2.0, 2.0
 """For the goal that sees only the function's own variables, and the one that sees all."""
 DECAY = 1.0
+TWICE_SHARE = 0.03
+"""For a zip of a term with itself."""
+REAL_ALONE_SHARE, REAL_TAIL_SHARE, REAL_DECAY = 0.2, 0.1, 1.8
+"""Reals do not repeat, so no table of them contradicts itself and every wrong guess is pursued."""
 
 
 def apply(goal: Goal) -> None:
@@ -44,20 +49,24 @@ def _find_arguments(call: Call, depth: int) -> None:
     seen: set[tuple[tuple[int, ...], ...]] = set()
 
     ranks = itertools.count(1)
+    reals = call.law.answer == REAL
+    decay = REAL_DECAY if reals else DECAY
+    share = call.share * (REAL_TAIL_SHARE if reals and goal.rules[-1:] == ("construct",) else 1)
 
     def found(hit: Hit) -> None:
         columns = tuple(tuple(workshop.machine.run(f, goal.given)) for f in hit.fillers.values())
-        if columns not in seen:
-            seen.add(columns)
+        if (unordered := tuple(sorted(columns))) not in seen:
+            seen.add(unordered)
             table: dict[tuple[Row, Row], int] = {}
             for own, row, answer in _cases(call, columns, wanted, filler):
                 if table.setdefault((own, row), answer) != answer:
                     return
-            _pursue(call, hit, table, call.share / next(ranks) ** DECAY)
+            part = 1 / next(ranks) ** decay if len(set(columns)) == len(columns) else TWICE_SHARE
+            _pursue(call, hit, table, share * part)
 
     rows = workshop.machine.rows(goal.rows, blanks)
-    nats, share = call.operation.nats, SHARE * call.share
-    goal.each(call.sketch(constant), call.banks, rows, found, nats=nats, share=share)
+    nats = call.operation.nats
+    goal.each(call.sketch(constant), call.banks, rows, found, nats=nats, share=SHARE * share)
 
 
 def _blank(value: Any, depth: int, filler: Any) -> Any:
@@ -90,7 +99,8 @@ def _cases(
 
 def _pursue(call: Call, hit: Hit, table: dict[tuple[Row, Row], int], share: float) -> None:
     sketch = fill(call.sketch(call.hole(0, call.bound)), hit.fillers)
-    for outer, part in (False, ALONE_SHARE), (True, FULL_SHARE):
+    alone = REAL_ALONE_SHARE if call.law.answer == REAL else ALONE_SHARE
+    for outer, part in (False, alone), (True, FULL_SHARE):
         rows = ((own + row if outer else own, answer) for (own, row), answer in table.items())
         body = Specification.of(call.law.answer, call.scope(call.bound, outer=outer), rows)
         nats = call.operation.nats + hit.nats

@@ -9,10 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ecsynth.language.program import Program
-from ecsynth.language.types import Type
+from ecsynth.language.types import REAL, Type
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit, Hits
+from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.laws.inverses import Inverse
+from ecsynth.search.laws.undoing import ARITHMETIC
 from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation
 from ecsynth.search.sketch import GIVEN, Hole, applied, fill, renumbered
@@ -23,6 +25,9 @@ SPLIT_SHARE = 0.2
 LOOKUP_SHARE = 0.06
 LEAST_PROGRESS = 0.05
 """A remainder that is no simpler than the goal is pursued as if this part had been explained."""
+
+REAL_PROGRESS, REAL_BOOST = 0.3, 3.0
+"""Real remainders do not repeat by chance. Only those that do are pursued, and strongly."""
 
 MEET_ROWS, MEET_BATCH, MEET_TICKS, MEET_BYTES = 10, 2000, 25, 150
 
@@ -71,6 +76,14 @@ def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share:
     whole, seen = workshop.information(goal.wanted), 0.0
     ambiguous = workshop.values.intern(None)
 
+    def simpler(hit: Hit, progress: float) -> bool:
+        """On reals every term leaves a remainder, and 0 or 1 leaves a simple one that is false."""
+        if progress < REAL_PROGRESS:
+            return False
+        redone = fill(operation.sketch, {other: Hole(0), inverse.position: remainder})
+        redone = goal.matching(fill(redone, hit.fillers))
+        return UNDEFINED not in goal.machine.run(redone, goal.exact)
+
     def found(hit: Hit) -> None:
         nonlocal seen
         cases = [case for case in zip(goal.rows, hit.values, strict=True) if case[1] != ambiguous]
@@ -80,12 +93,13 @@ def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share:
             progress = statistics.fmean(len(workshop.values.elements(v)) > 1 for v in hit.values)
         else:
             progress = max(1 - workshop.information(hit.values) / whole, LEAST_PROGRESS)
-        if not progress:
+        if not progress or (goal.type == REAL and not simpler(hit, progress)):
             return
         seen += progress
         rest = Specification.of(operation.parameters[inverse.position], goal.scope, cases)
         sketch = fill(operation.sketch, {other: hit.fillers[0]})
         nats, share = operation.nats + hit.nats, progress / (0.5 + seen)
+        share *= REAL_BOOST if goal.type == REAL else 1
         goal.reduce(inverse.kind, sketch, {inverse.position: rest}, nats=nats, share=share)
         if inverse.kind == "cover":  # other values than the least may do as well
             bank = workshop.banks.of(goal.scope, operation.parameters[inverse.position])
@@ -101,6 +115,8 @@ def meet(goal: Goal) -> None:
     meetings: dict[Type, _Meeting] = {}
     for operation, inverse, other in _inverses(goal, "invert"):
         t = operation.parameters[inverse.position]
+        if t == goal.type == REAL and str(inverse.undo) in ARITHMETIC:
+            continue  # rounding keeps the ids apart, and `fit` does this with arrays
         meetings[t] = meetings.get(t) or _Meeting(goal, t)
         meetings[t].seek(operation, inverse, other)
 

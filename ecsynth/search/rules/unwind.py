@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 
 from ecsynth.language.program import Index
-from ecsynth.language.types import Constructor, list_of
+from ecsynth.language.types import REAL, Constructor, list_of
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.machine.machine import Row
 from ecsynth.search.rules.traversals import Call, calls
@@ -53,7 +53,7 @@ def _unwind(call: Call, source: int, position: int, direction: int) -> None:
     rows, pairs = list(cases), list(cases.values())
     sketch = fill(call.sketch(call.hole(0, call.bound)), {position: Index(source)})
     tried = []
-    for guess, share in _guesses(pairs):
+    for guess, share in _guesses(pairs, evenly=goal.type != list_of(REAL)):
         for end in 1, -1:
             trails = [
                 [values.pack(output), *(values.pack(a[::end]) for a in guess(items, output[::end]))]
@@ -82,11 +82,14 @@ def _row(call: Call, item: int, accumulator: int, outer: Row) -> Row:
     return (*((accumulator, item) if call.law.accumulator else (item, accumulator)), *outer)
 
 
-def _guesses(pairs: Sequence[tuple[list[int], list[int]]]) -> Iterator[tuple[Guess, float]]:
+def _guesses(
+    pairs: Sequence[tuple[list[int], list[int]]], *, evenly: bool
+) -> Iterator[tuple[Guess, float]]:
+    """Reals do not repeat, so nothing would refute a wrong guess that they grow `evenly`."""
     if all(set(items) <= set(output) for items, output in pairs):
         ratios = (output.count(i) // items.count(i) for items, output in pairs for i in items)
         yield functools.partial(_without_each, max(min(ratios, default=1), 1)), GOAL_SHARE
-    for count in 1, 2, 3:
+    for count in (1, 2, 3) if evenly else ():
         spare = {len(output) - count * len(items) for items, output in pairs}
         if len(spare) == 1 and min(spare) >= 0:
             yield functools.partial(_without_first, count), EVEN_SHARE
