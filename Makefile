@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/ecsynth learn lists --time 30s
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 8
 
 # Types are checked on the source alone. `ecsynth.domains` lives in domains/.
 lint: $(VENV)/.installed-dev

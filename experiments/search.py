@@ -5,7 +5,7 @@ suite    solved, right on fresh examples, near the shortest known, and peak memo
 jobs     two jobs against one, at equal steps
 renamed  `lists` against a copy with other names, loaded as a user's file
 users    banks alone against banks with rules, on the domains in user_domains/
-rules    each rule off in turn, at equal steps, on the suites and those domains
+rules    each rule off in turn, at equal steps, on the suites, those domains and some bundled ones
 
 SUITES are files of tasks for `lists`. Without them, its own tasks are used.
 """
@@ -28,6 +28,7 @@ from ecsynth import Domain, Results, Task
 
 FOLDER = Path(__file__).parent / "user_domains"
 USER_DOMAINS = ("grids", "sets", "dates", "more_lists")
+BUNDLED, MOST_TASKS = ("text", "strings", "circuits", "origami", "physics"), 62
 FILE = click.Path(exists=True, path_type=Path)
 
 Row = dict[str, Any]
@@ -110,7 +111,8 @@ class Experiment:
     def rules(self) -> Iterator[Row]:
         from ecsynth.search.rules import RULES  # only for the names; it is slow to import
 
-        problems = [self.problem(), *((domain, domain.tasks) for domain in user_domains())]
+        others = [*user_domains(), *map(ecsynth.load_domain, BUNDLED)]
+        problems = [self.problem(), *((domain, domain.tasks[:MOST_TASKS]) for domain in others)]
         full: dict[str, Results] = {}
         for off in [], *([name] for name in RULES), ["rules"]:
             row, longer = {"off": "".join(off) or "none"}, 0.0
