@@ -7,7 +7,6 @@ reduced, so expanding the calls gives back each program exactly.
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
@@ -19,8 +18,8 @@ from ecsynth.compression.terms import Definition, deep_recursion
 
 LEAST_SEARCH, SEARCH_PER_NODE = 1e8, 4e3
 """The most matches that one search looks at, so that no corpus takes exponential time."""
-LEAST_ALLOWANCE, EVEN_ALLOWANCE = 2.5e5, 2.5e6
-"""Revising takes longer than growing did where that took less than EVEN_ALLOWANCE."""
+LEAST_ALLOWANCE, MOST_ALLOWANCE = 2.5e5, 1.6e6
+"""Of revising. On a large corpus, the first pass gains nearly all that more would."""
 
 
 class Abstraction(NamedTuple):
@@ -105,4 +104,4 @@ class Size:
         return self.finder.work
 
     def allowance(self, growth: float) -> float:
-        return max(LEAST_ALLOWANCE, min(1.75 * growth, math.sqrt(growth * EVEN_ALLOWANCE)))
+        return max(LEAST_ALLOWANCE, min(1.75 * growth, MOST_ALLOWANCE))
