@@ -12,6 +12,8 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ecsynth.language.annotations import SCALARS
 from ecsynth.language.evaluation import Exhausted
 from ecsynth.language.program import Function, Primitive
@@ -159,7 +161,10 @@ class Trials:
             return f"changes its argument in place, given {_shown(trial.arguments)}. Work on a copy"
         if size(trial.result, MAX_RESULT_SIZE) > MAX_RESULT_SIZE:
             return ""
-        if trial.error is None and not self.converter.conforms(trial.result, t):
+        # numpy makes an empty array of reals, so that even a sum of integers is then 0.0.
+        untyped = any(isinstance(a, np.ndarray) and not a.size for a in trial.arguments)
+        excused = untyped and isinstance(trial.result, float)
+        if trial.error is None and not excused and not self.converter.conforms(trial.result, t):
             return (
                 f"returns {reprlib.repr(trial.result)}, given {_shown(trial.arguments)}, but its "
                 f"annotation says {t}. Where it has no value, it should raise"

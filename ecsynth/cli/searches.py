@@ -48,7 +48,7 @@ Addition = tuple[str, dict[str, Any]]
     "--no-recognition",
     is_flag=True,
     expose_value=False,
-    help="Changes nothing, as there is no recognition model yet.",
+    help="Changes nothing, as there is no recognition model.",
 )
 @options.time_option("60s")
 @options.search_options

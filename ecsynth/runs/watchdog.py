@@ -53,7 +53,8 @@ class Fault(NamedTuple):
 
 
 def _describe(label: str, arguments: Sequence[Any]) -> str:
-    return f"{label}, called with ({', '.join(map(_brief.repr, arguments))}),"
+    shown = ("a function" if callable(a) else _brief.repr(a) for a in arguments)
+    return f"{label}, called with ({', '.join(shown)}),"
 
 
 class Watchdog:

@@ -85,6 +85,18 @@ def test_members_of_an_enum_do_not_spell_an_array():
     assert str(task.type) == "Level -> list(Level)"
 
 
+def test_the_sum_of_an_empty_array_is_no_fault():
+    def total(items: np.ndarray) -> int:
+        return items.sum()
+
+    def mean(items: np.ndarray) -> int:
+        return items.sum() / 2
+
+    probes = {"ndarray": [np.array([]), np.array([1, 2])]}
+    (error,) = ecsynth.check_domain(Domain("d", primitives=[total, mean], probes=probes)).errors
+    assert error.startswith("primitive mean returns 1.5")
+
+
 def test_one_task_a_name_and_the_text_of_a_type_will_do(tmp_path):
     assert Domain("one", primitives=[add], tasks=ODD).tasks == [ODD]
     assert ecsynth.check_domain(SUMS, ODD).tasks == {"odd": "int -> int"}
