@@ -30,6 +30,7 @@ SURE_NATS, BITS_PER_NAT = 20.0, 0.75
 """Programs of n nats have about 2**(0.75 n) behaviours, so one of them matches that many bits of
 output by chance. Up to SURE_NATS the prior has the last word all the same."""
 
+LEAST_TABLE = 3
 CLOSEST_SHARE, SUBSETS = 0.03, 24
 EXAMPLE_TICKS, STEP_TICKS = 300, 80
 
@@ -101,6 +102,18 @@ class ExamplePursuit(Pursuit):
         pairs = zip(*(workshop.machine.run(p, rows) for p in (best, solution.program)), strict=True)
         return any(old not in (new, UNDEFINED) for old, new in pairs)
 
+    def _is_table(self, body: Program) -> bool:
+        """Whether nested conditionals give each example a constant of its own."""
+        least = max(LEAST_TABLE, len(self._chosen))
+        return _choices(body) > least and self._constant_branches(body) >= least
+
+    def _constant_branches(self, term: Program) -> int:
+        head, arguments = spine(term)
+        for laws in self.tree.workshop.lawbook.of(self.type) if len(arguments) == 3 else ():
+            if (law := laws.conditional) and laws.operation.head == head and term.free:
+                return sum(self._constant_branches(arguments[i]) for i in (law.yes, law.no))
+        return not term.free
+
     def _look_for_closest(self, cases: list[Case]) -> None:
         workshop, (rows, wanted) = self.tree.workshop, zip(*cases, strict=True)
         noisy = self.task.likelihood is not None
@@ -122,7 +135,7 @@ class ExamplePursuit(Pursuit):
         program = self.whole(solution.program)
         if any(entry.program == program for entry in self.frontier.solutions().entries):
             return True
-        if self._coincidence(solution):
+        if self._coincidence(solution) or self._is_table(solution.program):
             return False
         wrong = self._judge(program)
         if isinstance(noise := self.task.likelihood, Noisy):

@@ -88,6 +88,15 @@ def test_random_outputs_get_no_lookup_table():
     assert [str(e.program) for r in engine.results() for e in r.frontier.entries] == []
 
 
+def test_the_banks_give_no_lookup_table_either():
+    def task(*inputs):
+        return Task("sign", [((n,), "+" if n > 0 else "-" if n else "o") for n in inputs])
+
+    domain = lists_with("if gt? 0", constants={"plus": "+", "minus": "-", "nought": "o"})
+    assert not result(domain, task(-4, 0, 7), 30_000).frontier.solved
+    assert evaluate(solution(domain, task(-4, -1, 0, 2, 7), 30_000), -9) == "-"
+
+
 def test_a_frontier_is_ordered_distinct_and_exactly_scored():
     task = task_of(lambda n: 2 * n + 1, number, type="int -> int")
     entries = result(ARITHMETIC, task, 30_000, until=never, frontier_size=3).frontier.entries
