@@ -28,12 +28,14 @@ from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation, Scope
 from ecsynth.search.sketch import Hole, applied, fill, function_hole
 
-SHARE, SUM_SHARE, CLOSED_SHARE, MEET_SHARE = 1.5, 1.0, 0.05, 3.0
+SHARE, SUM_SHARE, CLOSED_SHARE, MEET_SHARE = 1.5, 1.0, 0.2, 3.0
 ROWS, MIN_ROWS, BATCH = 5, 3, 2000
 FIRST_REACH, GROWTH, PAIRS = 40, 3, 6
 """Two terms are taken together if the product of their ranks is within the reach, which grows to
 PAIRS times the number of terms."""
-CHUNK, MAX_OFFERS = 8192, 4
+FIRST_TICKS = 300_000
+"""The first round waits as if it had had this long, so that every source has some terms."""
+CHUNK, MAX_OFFERS = 8192, 8
 CONSTANT_NATS = 5.0
 """About the least that a constant adds, with the operation that takes it."""
 EXACT_TERMS = 3000
@@ -66,6 +68,16 @@ class Source(NamedTuple):
     sketch: Program
     nats: float
     scope: Scope
+
+
+class Match(NamedTuple):
+    """Undoing a chain with some other terms left a line, whose key is at `place`."""
+
+    nats: float
+    chain: Sequence[Undoing]
+    others: Numbers
+    line: Reals
+    place: int
 
 
 def apply(goal: Goal) -> None:
@@ -127,7 +139,7 @@ class _Meeting:
         self._batches: list[tuple[Reals, Reals, Reals, Hits]] = []
         self._reach, self._exact = FIRST_REACH, False
         self._round: Iterator[bool] | None = None
-        self._spent = 0
+        self._spent = FIRST_TICKS
         self._tried: set[tuple[object, ...]] = set()
 
     def start(self) -> None:
@@ -138,10 +150,11 @@ class _Meeting:
         self._collect(whole, banks, SHARE / 2, DRESSED)
         self._collect(whole._replace(scope=()), banks, CLOSED_SHARE, CLOSED)
         for source in _components(goal) if "elementwise" not in goal.rules else ():
-            self._collect(source, bare, SHARE, 1.0)
+            self._collect(source, bare, SHARE if goal.rules else SHARE / 4, 1.0)
         for source in sums:
-            self._collect(source, bare, SUM_SHARE / len(sums), SUMMED)
-            self._collect(source, banks, SUM_SHARE / len(sums), SUMMED * DRESSED)
+            share = SUM_SHARE * len(source.scope) ** 2 / len(sums)
+            self._collect(source, bare, share / 2, SUMMED)
+            self._collect(source, banks, share, SUMMED * DRESSED)
 
     def _collect(self, source: Source, banks: Banks, share: float, spacing: float) -> None:
         """The nth term that is found gets the rank of n times `spacing`."""
@@ -154,11 +167,16 @@ class _Meeting:
 
     def _add(self, source: int, spacing: float, hits: Hits, _: Scan) -> None:
         self._machine.charge(CALL_TICKS + TERM_TICKS * len(hits), TERM_BYTES * len(hits))
+        values = self._machine.values.reals(hits[:, 1:])
+        useful = np.isfinite(values).all(axis=1) & values.any(axis=1)
+        if self._sources[source].scope:  # a constant in disguise, such as a vector's length
+            useful &= ~steady(values)
+        hits, values = hits[useful], values[useful]
         ranks = (self._counts[source] + np.arange(1, len(hits) + 1, dtype=np.float64)) * spacing
         self._counts[source] += len(hits)
         costs = self._sources[source].nats + self._machine.tables.terms["nats"][hits[:, 0]]
         names = np.column_stack([np.full(len(hits), source, np.int32), hits[:, 0]])
-        self._batches.append((self._machine.values.reals(hits[:, 1:]), ranks, costs, names))
+        self._batches.append((values, ranks, costs, names))
         if self._round is None and self._due():
             self._round = self._meet()
             self._goal.tree.agenda.add(self._work, self._goal.share * MEET_SHARE, self._spent)
@@ -179,19 +197,22 @@ class _Meeting:
         self._reach *= GROWTH
         values, ranks, nats, names = map(np.concatenate, zip(*self._batches, strict=True))
         order = np.argsort(ranks, kind="stable")
-        order = order[(np.isfinite(values).all(axis=1) & values.any(axis=1))[order]]
         self._values, self._nats, self._names = values[order], nats[order], names[order]
         keys = proportions(self._values)
         self._by_key = np.argsort(keys, kind="stable")
         self._keys, self._sieve = keys[self._by_key], np.zeros(64 << len(keys).bit_length(), bool)
         self._sieve[keys & (len(self._sieve) - 1)] = True
         self._machine.charge(CALL_TICKS + 4 * LINE_TICKS * len(values))
-        for chain, others in self._chains(len(order)) if len(order) else ():
-            self._look_up(chain, others)
-            yield True
+        for others in self._chunks(len(order)):
+            matches: list[Match] = []
+            for chain in itertools.product(self._undoings, repeat=len(others)):
+                matches += self._look_up(chain, others)
+                yield True
+            for match in sorted(matches, key=lambda match: match.nats)[:MAX_OFFERS]:
+                self._offer(match)
 
-    def _chains(self, count: int) -> Iterator[tuple[Sequence[Undoing], Numbers]]:
-        """Operations from the outermost in, and for each a line of terms for its other argument."""
+    def _chunks(self, count: int) -> Iterator[Numbers]:
+        """For none, one or two operations, outermost first, a line of terms as other arguments."""
         ranks = np.arange(count)
         partners = np.minimum(self._reach // (ranks + 1), count)
         inner = np.arange(partners.sum()) - np.repeat(partners.cumsum() - partners, partners)
@@ -199,8 +220,7 @@ class _Meeting:
         for table in tables:
             table = table[:, self._nats[table].sum(axis=0) < self._goal.allowance]
             for at in range(0, table.shape[1], CHUNK):
-                for chain in itertools.product(self._undoings, repeat=len(table)):
-                    yield chain, table[:, at : at + CHUNK]
+                yield table[:, at : at + CHUNK]
 
     def _remainders(self, wanted: Reals, chain: Sequence[Undoing], others: Numbers) -> Reals:
         lines = wanted[None]
@@ -208,7 +228,7 @@ class _Meeting:
             lines = undoing.undo(lines, self._values[other])
         return lines
 
-    def _look_up(self, chain: Sequence[Undoing], others: Numbers) -> None:
+    def _look_up(self, chain: Sequence[Undoing], others: Numbers) -> Iterator[Match]:
         lines = self._remainders(self._wanted, chain, others)
         self._machine.charge(CALL_TICKS + LINE_TICKS * len(lines))
         keys = proportions(lines)
@@ -228,17 +248,20 @@ class _Meeting:
         nats += CONSTANT_NATS * ~equal(self._values[terms], lines)
         good = np.flatnonzero(telling & steady(lines / self._values[terms]))
         for i in good[np.argsort(nats[good], kind="stable")][:MAX_OFFERS]:
-            name = (*chain, *self._names[[terms[i], *others[:, i]]].ravel().tolist())
-            if nats[i] <= self._goal.allowance and name not in self._tried:
-                self._tried.add(name)
-                self._offer(chain, others[:, i], lines[i], self._nearest(lines[i], places[i]))
+            yield Match(nats[i], chain, others[:, i], lines[i], places[i])
 
     def _nearest(self, line: Reals, place: int) -> int:
         """Of the terms with one key, the first that needs no constant, or else the first."""
         alike = self._by_key[place : np.searchsorted(self._keys, self._keys[place], "right")]
         return int(alike[np.argmax(equal(self._values[alike], line))])
 
-    def _offer(self, chain: Sequence[Undoing], others: Numbers, line: Reals, term: int) -> None:
+    def _offer(self, match: Match) -> None:
+        nats, chain, others, line, place = match
+        term = self._nearest(line, place)
+        name = (*chain, *self._names[[term, *others]].ravel().tolist())
+        if nats > self._goal.allowance or name in self._tried:
+            return
+        self._tried.add(name)
         self._machine.charge(OFFER_TICKS)
         exact = list(self._ways(line, term, self._closed))
         fitted = [] if exact or self._exact else list(self._ways(line, term, self._literal))
