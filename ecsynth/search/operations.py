@@ -11,7 +11,7 @@ import bisect
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.inference import infer_type
@@ -190,7 +190,7 @@ def _ground(types: Iterable[Type]) -> list[Type]:
     return [t for t in dict.fromkeys(types) if not variables(t) and not is_arrow(t)] or [INT]
 
 
-def _instances(t: Type, options: list[Type]) -> Iterator[Type]:
+def _instances(t: Type, options: Sequence[Type]) -> Iterator[Type]:
     free = variables(t)
     for chosen in itertools.islice(itertools.product(options, repeat=len(free)), MAX_INSTANCES):
         yield substitute(t, dict(zip(free, chosen, strict=True)))
