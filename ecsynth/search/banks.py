@@ -26,6 +26,9 @@ LAMBDA_NATS, NESTING_NATS = 1.5, 1.5
 """The delay for each function argument, and for each variable of the lambdas around it: such terms
 take many times longer to evaluate, and every new scope needs banks of its own."""
 
+FIRST_ORDER_POSTPONED = 2
+"""A slow call is put off by few levels, as the terms around it are no slower for it."""
+
 THIRD_ORDER_NATS = 6.0
 """The delay for a lambda that binds a function: its bodies are compared on arbitrary ones."""
 
@@ -199,7 +202,7 @@ class Banks:
     def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
         """The nats by which an operation is ordered, and how much postponing it starts with."""
         if not o.functions:
-            return o.delay, 0
+            return o.delay, MAX_POSTPONED - FIRST_ORDER_POSTPONED
         nesting = len(scope) - len(self._anchor(scope))
         return o.delay + LAMBDA_NATS * o.functions + NESTING_NATS * nesting, 0
 

@@ -22,14 +22,15 @@ from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.protocol import Model
 from ecsynth.model.task import Task
-from ecsynth.search.banks import Banks, Constants, probe_count
+from ecsynth.search import probes
+from ecsynth.search.banks import Banks, Constants
 from ecsynth.search.examples import ExamplePursuit
 from ecsynth.search.kernel.entry import compile_kernel
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.laws import Lawbook
 from ecsynth.search.likelihoods import LikelihoodPursuit
-from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory, Row
-from ecsynth.search.operations import Operations, Scope
+from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory
+from ecsynth.search.operations import Operations
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.result import Outcome, Result
 from ecsynth.search.rules import rules_of
@@ -138,24 +139,18 @@ class Search:
     def _begin(self) -> None:
         """Start on a new machine."""
         pursuits = [p for p in self._pursuits if p.open]
-        budget = min(
-            self._budget, int(FIRST_BYTES * BYTES_GROWTH ** min(max(self._generation - 1, 0), 99))
-        )
+        growth = BYTES_GROWTH ** min(max(self._generation - 1, 0), 99)
+        budget = min(self._budget, int(FIRST_BYTES * growth))
         machine = self._machine = Machine(budget, _limits(self._tasks, self._generation))
         heads = self._lawbook.operations.heads if self._generation else []
         delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
         operations = Operations(self._model, self._requests, delays)
         constants = Constants(machine, operations, self._inputs)
-        seed = self._random.getrandbits(32)
-        banks = Banks(
-            machine,
-            operations,
-            self._inputs,
-            self._anchors(pursuits),
-            seed,
-            constants,
-            self._lawbook.derived if self._rules else None,
-        )
+        rows = probes.anchors(machine, self._inputs, pursuits, self._random)
+        seed, derived = self._random.getrandbits(32), self._lawbook.derived if self._rules else None
+        banks = Banks(machine, operations, self._inputs, rows, seed, constants, derived)
+        if (few := probes.fewer(banks, pursuits)) != rows:
+            banks = banks.with_literals((), few)
         workshops = self._workshops(banks, pursuits)
         self._queue = []
         for number, pursuit in enumerate(self._pursuits):
@@ -174,28 +169,11 @@ class Search:
         workshops: dict[tuple[Literal, ...], Workshop] = {}
         workshops[()] = Workshop(banks, self._lawbook, self._rules)
         for literals in filter(None, groups):
-            own = banks.with_literals(literals, self._anchors(groups[literals]))
+            rows = probes.anchors(banks.machine, self._inputs, groups[literals], self._random)
+            own = banks.with_literals(literals, rows)
             common = banks if len(groups) > 1 else None
             workshops[literals] = Workshop(own, self._lawbook, self._rules, common)
         return workshops
-
-    def _anchors(self, pursuits: list[Pursuit]) -> dict[Scope, list[Row]]:
-        """For each list of input types, some of the tasks' own inputs, from small to large."""
-        assert self._machine is not None
-        values = self._machine.values
-        seen: dict[Scope, dict[Row, None]] = defaultdict(dict)
-        for pursuit in pursuits:
-            seen[pursuit.scope].update(dict.fromkeys(pursuit.rows(self._machine)))
-        anchors = {}
-        for scope, distinct in seen.items():
-            rows = [row for row in distinct if all(row)]
-            self._random.shuffle(rows)
-            rows.sort(key=lambda row: size([values.value(v) for v in row], 10_000))
-            count = probe_count(scope)
-            spread = [rows[i * (len(rows) - 1) // (count - 1)] for i in range(count) if rows]
-            shortened = (map(self._inputs.shortened, map(values.value, row)) for row in spread)
-            anchors[scope] = list(dict.fromkeys(tuple(map(values.intern, r)) for r in shortened))
-        return {scope: rows for scope, rows in anchors.items() if rows}
 
     def _enqueue(self, number: int) -> None:
         pursuit = self._pursuits[number]

@@ -139,7 +139,7 @@ class Operations:
 
     def _menu(self, result: Type, scope: Scope, reach: list[Type]) -> Iterator[Operation]:
         choices = self._choices(result, scope)
-        simple = [t for t in reach if isinstance(t, Constructor) and not t.arguments]
+        simple: list[Type] = [t for t in reach if isinstance(t, Constructor) and not t.arguments]
         options = _ground([*reach, *(i for t in self._generic for i in _instances(t, simple))])
         for head, nats, arguments, context in choices:
             if not _runnable(head):

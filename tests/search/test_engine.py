@@ -444,3 +444,22 @@ def test_the_hash_seed_changes_nothing():
     ]
     assert [("lambda" in line) for line in outputs[0]] == [True, True]
     assert outputs[0] == outputs[1]
+
+
+def scramble(n: int) -> int:
+    return (n * n * 31 + 7) % 100_003
+
+
+def blend(a: int, b: int) -> int:
+    return (a * 17 + b * b) % 100_003
+
+
+@pytest.mark.parametrize(
+    ("domain", "maker", "count"),
+    [(lists_with("", scramble, blend), lambda s: s.randrange(10**5), 8), (LISTS, numbers, 32)],
+    ids=["scattered", "coinciding"],
+)
+def test_probes_are_few_only_where_values_seldom_coincide(domain, maker, count):
+    engine = search(domain, [task_of(lambda x: x, maker, count=40)], 1)
+    (rows,) = engine._pursuits[0].tree.workshop.banks.anchors.values()
+    assert count - 4 < len(rows) <= count
