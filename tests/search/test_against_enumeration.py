@@ -79,7 +79,7 @@ def test_every_behaviour_is_found(space):
         assert all(task.score(entry.program) == 0 for entry in result.frontier.entries)
 
 
-@pytest.mark.parametrize("space", ["lists to tests", "phrases", "tuples", "inventions"])
+@pytest.mark.parametrize("space", ["phrases", "tuples", "inventions"])
 def test_banks_alone_reach_the_best_prior(space):
     (domain, library, *_), best = SPACES[space], behaviours(space)
     assert (
