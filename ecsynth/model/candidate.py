@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ecsynth.language.evaluation import evaluate
+from ecsynth.language.evaluation import Evaluator
 from ecsynth.language.program import Invention, Program
 from ecsynth.model.library import Library
 
@@ -21,7 +23,7 @@ class Candidate:
     library: Library = field(repr=False, compare=False)
 
     def __call__(self, *inputs: Any) -> Any:
-        return evaluate(self.program, *inputs)
+        return _evaluator(self.program, threading.get_ident())(*inputs)
 
     @property
     def names(self) -> Mapping[Invention, str]:
@@ -37,3 +39,9 @@ class Candidate:
     def to_json(self) -> dict[str, Any]:
         scores = {"log_prior": self.log_prior, "log_likelihood": self.log_likelihood}
         return {"program": str(self.program), **scores, "readable": self.readable}
+
+
+@functools.lru_cache(maxsize=256)
+def _evaluator(program: Program, thread: int) -> Evaluator:
+    """Translating a program takes longer than most runs of it. Each thread counts its own steps."""
+    return Evaluator(program)

@@ -87,8 +87,9 @@ def test_banks_alone_reach_the_best_prior(space):
     )
 
 
-def test_banks_alone_come_within_a_nat_where_types_stay_open():
-    (domain, library, *_), best = SPACES["weights"], behaviours("weights")
+@pytest.mark.parametrize("space", ["lists to tests", "weights"])
+def test_banks_alone_come_within_a_nat_where_types_stay_open(space):
+    (domain, library, *_), best = SPACES[space], behaviours(space)
     engine = search(domain, best, 100_000, until=never, model=library, off=["rules"])
     assert max(gaps(engine, best).values(), default=0) < 1
 
