@@ -28,6 +28,8 @@ QUERIES = 16
 RIVAL_NATS = 3.0
 """A program is one of the best if its log probability is within this of the very best's."""
 
+FORMULA_STARTS = ("=", "+", "-", "@")
+
 
 class Doubt(NamedTuple):
     """A row that was left empty, or for which the best programs give several `values`."""
@@ -78,7 +80,7 @@ class Sheet:
         for row in self._open:
             values = self._values(row, best)
             if values:
-                self._rewrite(lines, row, values[0])
+                self._rewrite(lines, row, self._inert(values[0]))
                 filled += 1
             if len(values) != 1:
                 doubts.append(Doubt(row.line, row.cells[:-1], values))
@@ -116,7 +118,19 @@ class Sheet:
             return str(value).upper()
         if isinstance(value, float) and self._table.delimiter == ";":
             return repr(value).replace(".", ",")
-        return json.dumps(value, default=str) if isinstance(value, list | tuple) else str(value)
+        return (
+            json.dumps(value, default=str, ensure_ascii=False)
+            if isinstance(value, list | tuple)
+            else str(value)
+        )
+
+    def _inert(self, cell: str) -> str:
+        """The cell, marked as text if a spreadsheet would run it and no example starts like it."""
+        formula = (
+            cell.startswith(FORMULA_STARTS) and cell_value(cell, self._table.delimiter) is None
+        )
+        meant = formula and any(row.cells[-1].startswith(cell[0]) for row in self._table.rows)
+        return f"'{cell}" if formula and not meant else cell
 
     def _rewrite(self, lines: list[str], row: Row, value: str) -> None:
         table, first = self._table, row.line - 1

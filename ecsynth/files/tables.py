@@ -52,6 +52,7 @@ def read_table(text: str) -> Table:
     heads = (row for row in samples[delimiter] if _filled(row) > 1 and 2 * len(row.cells) > width)
     if (first := next(heads, None)) is None:
         raise EcsynthError("a table needs two columns or more, with commas, semicolons or tabs")
+    _refuse_rivals(samples, delimiter, first.line)
     spaced = all(cell.startswith(" ") for cell in first.cells[1:])
     rows = _rows(text, delimiter, strict=True, skipinitialspace=spaced)
     first, *_ = rows = [row for row in rows if row.line >= first.line]
@@ -78,6 +79,19 @@ def read_table(text: str) -> Table:
             raise EcsynthError(f"line {first.line}: column {i + 1} needs a name in this header row")
     rows = [Row(line, [cells[i] for i in names]) for line, cells in rows]
     return Table(list(names.values()), rows, delimiter, spaced, max(names))
+
+
+def _refuse_rivals(samples: dict[str, list[Row]], delimiter: str, header: int) -> None:
+    """Cells hold commas far more often than tabs or semicolons, so one of those that divides both
+    the top of the file and a row alike may be the true separator of a table with short rows."""
+    for rival in DELIMITERS[: min(DELIMITERS.index(delimiter), DELIMITERS.index(","))]:
+        divided = [row for row in samples[rival] if _filled(row) > 1]
+        top = {len(row.cells) for row in divided if row.line <= header}
+        if row := next((r for r in divided if r.line > header and len(r.cells) in top), None):
+            raise EcsynthError(
+                f"line {row.line}: the separator could be {delimiter!r} or {rival!r}; give every "
+                "row all its separators, also where its last cell is empty"
+            )
 
 
 def table_examples(text: str, domain: Domain) -> list[tuple[list[Any], Any]]:

@@ -69,3 +69,23 @@ def test_the_input_is_never_overwritten(out):
 def test_only_a_table_is_filled_in(tasks):
     done = CliRunner().invoke(main, ["solve", "strings", "--fill", "out.csv", *tasks])
     assert (done.exit_code, "table" in done.stderr) == (2, True)
+
+
+def test_a_filled_cell_is_no_formula_unless_the_examples_are():
+    fill("in,out\nx ab,ab\nyy c,c\nz def,def\nx =1+1,\nx -5,\n")
+    assert Path("out.csv").read_text().splitlines()[-2:] == ["x =1+1,'=1+1", "x -5,-5"]
+    fill("in,out\nx =ab,=ab\nyy =c,=c\nz def,def\nx =1+1,\n")
+    assert Path("out.csv").read_text().splitlines()[-1] == "x =1+1,=1+1"
+
+
+def test_accents_in_a_list_stay_as_they_are():
+    fill('name,out\na,"[""a""]"\nb c,"[""b"", ""c""]"\né ü,\n')
+    assert '""é"", ""ü""' in Path("out.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("header", ["name;out", "Last, First;out"])
+def test_short_rows_do_not_make_a_comma_the_separator(header):
+    rows = "King, Ada;Ada\nLi, Bo;Bo\nOrr, Cy\nNg, Di\nX, Y\nZ, W\n"
+    Path("t.csv").write_text(f"{header}\n{rows}")
+    result = CliRunner().invoke(main, ["solve", "strings", "--tasks", "t.csv"])
+    assert result.exit_code == 2 and "could be ',' or ';'" in result.output
