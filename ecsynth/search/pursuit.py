@@ -18,8 +18,6 @@ from ecsynth.search.workshop import Workshop
 FRONTIER_NATS = 3.0
 """Programs are sought up to this much worse than the best: beyond, they hardly add evidence."""
 
-PRIOR_TICKS = 1500
-
 
 class Pursuit:
     """Outlives the machines on which it runs. Subclasses say how a task becomes work."""
