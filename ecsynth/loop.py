@@ -15,7 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.protocol import Model
-from ecsynth.search.result import Outcome, Result
+from ecsynth.model.result import Outcome, Result
 
 M = TypeVar("M", bound=Model)
 

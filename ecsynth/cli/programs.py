@@ -50,7 +50,7 @@ def enumerate_(
     """List the programs of a type with their log priors."""
     deadline = monotonic() + (time or math.inf)
     from ecsynth.model.analysis import inhabited
-    from ecsynth.search.enumeration import DEFAULT_DEPTH
+    from ecsynth.model.enumeration import DEFAULT_DEPTH
 
     if nats is None:
         nats = math.inf if depth or time else DEFAULT_NATS

@@ -18,10 +18,10 @@ from ecsynth.inference.posterior import ROUNDING, Chain, Hypothesis, Posterior, 
 from ecsynth.inference.settings import Settings
 from ecsynth.inference.space import Space, prior_term, rows_of
 from ecsynth.language.program import Program
+from ecsynth.model.enumeration import enumerate_programs
 from ecsynth.model.library import Library
 from ecsynth.model.likelihoods import Likelihood
 from ecsynth.model.task import Task
-from ecsynth.search.enumeration import enumerate_programs
 
 
 class Sampler(ABC):

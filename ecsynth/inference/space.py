@@ -23,13 +23,13 @@ from ecsynth.language.evaluation import Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.types import is_arrow, split
 from ecsynth.language.values import MAX_SIZE, size
+from ecsynth.machine.kernel.entry import PROTOTYPE
+from ecsynth.machine.kernel.layout import UNDEFINED
+from ecsynth.machine.machine import Limits, Machine, OutOfMemory
+from ecsynth.machine.tables import Tables, zeros
 from ecsynth.model.holes import Filling, assemble
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
-from ecsynth.search.kernel.entry import PROTOTYPE
-from ecsynth.search.kernel.layout import UNDEFINED
-from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory
-from ecsynth.search.machine.tables import Tables, zeros
 
 BATCH_TICKS = 30_000
 ASK_TICKS: dict[int, int] = {

@@ -16,6 +16,7 @@ from joblib import cpu_count
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.protocol import Model
+from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.groups import deal, fixed_count
@@ -23,7 +24,6 @@ from ecsynth.runs.pool import Job, Pool
 from ecsynth.runs.progress import Progress
 from ecsynth.runs.settings import Settings, require_whole
 from ecsynth.runs.unit import Finding, Trial, Unit
-from ecsynth.search.result import Outcome, Result
 
 T = TypeVar("T")
 

@@ -15,12 +15,12 @@ from ecsynth.loop import EXPLORATION, Iteration, State, iterate, next_share
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
+from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.runs import store
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.exploration import Exploration, Runner, combined
 from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some
-from ecsynth.search.result import Outcome, Result
 
 TEST_SHARE = 0.25
 FIRST_SHARE, FIRST_SHARE_OF_LITTLE = 1 / 32, 1 / 8

@@ -9,7 +9,7 @@ from typing import Any
 from ecsynth.language.types import Type
 from ecsynth.model.candidate import Candidate
 from ecsynth.model.library import Library
-from ecsynth.search.result import Outcome, Result
+from ecsynth.model.result import Outcome, Result
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from ecsynth.loop import Iteration, State
 from ecsynth.model import serial
 from ecsynth.model.domain import Domain
 from ecsynth.model.library import Library
+from ecsynth.model.result import Outcome, Result
 from ecsynth.runs.fingerprint import Fingerprint, differences, of_primitives
 from ecsynth.runs.settings import Settings
-from ecsynth.search.result import Outcome, Result
 
 RUN_FILE, VERSION = "run.json", 1
 

@@ -16,10 +16,10 @@ from ecsynth.language.program import Program
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.protocol import Model
+from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.settings import Settings
-from ecsynth.search.result import Outcome, Result
 
 REPORT_EVERY = 1.0
 """Seconds between reports. A first solution is reported sooner."""

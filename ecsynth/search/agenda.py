@@ -6,7 +6,7 @@ import heapq
 import itertools
 from collections.abc import Callable
 
-from ecsynth.search.machine.machine import Machine
+from ecsynth.machine.machine import Machine
 
 Work = Callable[[int], bool]
 """Works for about that many ticks, and says whether there is more to do."""

@@ -12,12 +12,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.program import Literal
+from ecsynth.language.sketch import Hole
 from ecsynth.language.types import REAL, Constructor, Type, is_arrow, parts, split
+from ecsynth.machine.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
+from ecsynth.machine.machine import Machine, Row, Scan, padded
 from ecsynth.model.inputs import Inputs
-from ecsynth.search.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
-from ecsynth.search.machine.machine import Machine, Row, Scan, padded
 from ecsynth.search.operations import Operation, Operations, Scope
-from ecsynth.search.sketch import Hole
 
 LEVELS_PER_NAT = 2
 PROBES, REAL_PROBES = 32, 8

@@ -16,23 +16,23 @@ import numpy as np
 
 from ecsynth.language.program import Literal
 from ecsynth.language.values import size
+from ecsynth.machine.kernel.entry import compile_kernel
+from ecsynth.machine.machine import Limits, Machine, OutOfMemory
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.protocol import Model
+from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.search import probes
 from ecsynth.search.banks import Banks, Constants
 from ecsynth.search.examples import ExamplePursuit
-from ecsynth.search.kernel.entry import compile_kernel
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.laws import Lawbook
 from ecsynth.search.likelihoods import LikelihoodPursuit
-from ecsynth.search.machine.machine import Limits, Machine, OutOfMemory
 from ecsynth.search.operations import Operations
 from ecsynth.search.pursuit import Pursuit
-from ecsynth.search.result import Outcome, Result
 from ecsynth.search.rules import rules_of
 from ecsynth.search.workshop import Workshop
 

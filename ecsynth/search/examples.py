@@ -12,15 +12,15 @@ import numpy as np
 
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import Program, spine, unwrap
+from ecsynth.language.sketch import Hole
 from ecsynth.language.values import agrees
+from ecsynth.machine.kernel.layout import UNDEFINED
+from ecsynth.machine.machine import Machine, Row, Scan
 from ecsynth.model.likelihoods import Noisy
+from ecsynth.model.result import Result
 from ecsynth.search.goal import Goal, Solution, Specification
 from ecsynth.search.jobs import Hits, ScanJob
-from ecsynth.search.kernel.layout import UNDEFINED
-from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.pursuit import Pursuit
-from ecsynth.search.result import Result
-from ecsynth.search.sketch import Hole
 from ecsynth.search.workshop import Workshop
 
 FIRST_ROWS = 48

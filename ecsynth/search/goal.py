@@ -14,15 +14,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ecsynth.language.program import Program
+from ecsynth.language.sketch import Hole, fill
 from ecsynth.language.types import Type
+from ecsynth.machine.kernel.layout import UNDEFINED
+from ecsynth.machine.machine import Machine, Row, Rows
 from ecsynth.search.agenda import Agenda
 from ecsynth.search.banks import Banks
 from ecsynth.search.jobs import Decoder, Hit, ScanJob
-from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.laws.laws import Laws
-from ecsynth.search.machine.machine import Machine, Row, Rows
 from ecsynth.search.operations import Scope
-from ecsynth.search.sketch import Hole, fill
 
 if TYPE_CHECKING:
     from ecsynth.search.workshop import Workshop

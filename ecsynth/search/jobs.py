@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.language.program import Program
+from ecsynth.machine.machine import Machine, Rows, Scan
 from ecsynth.search.banks import LEVELS_PER_NAT
-from ecsynth.search.machine.machine import Machine, Rows, Scan
 
 DELAY_ALLOWANCE = 5.0
 """How much later than its nats, by the banks' delays, a term is still looked for."""

@@ -14,15 +14,15 @@ from typing import Any
 
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import Program
+from ecsynth.language.sketch import Hole
 from ecsynth.language.types import parts
 from ecsynth.language.values import identity, private
+from ecsynth.machine.kernel.layout import UNDEFINED
+from ecsynth.machine.machine import Machine, Row, Scan
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.banks import Banks
 from ecsynth.search.jobs import Hits, ScanJob
-from ecsynth.search.kernel.layout import UNDEFINED
-from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.pursuit import Pursuit
-from ecsynth.search.sketch import Hole
 from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS, Workshop
 
 MAX_INPUTS, BATCH, SPIES = 128, 256, 6

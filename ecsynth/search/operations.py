@@ -17,6 +17,7 @@ from typing import NamedTuple
 from ecsynth.language.inference import infer_type
 from ecsynth.language.program import Index, Invention, Literal, Primitive, Program, leaves
 from ecsynth.language.reduction import eta_long
+from ecsynth.language.sketch import applied, function_hole
 from ecsynth.language.types import (
     INT,
     REAL,
@@ -31,11 +32,10 @@ from ecsynth.language.types import (
     substitute,
     variables,
 )
+from ecsynth.machine.kernel.layout import MAX_ARITY
 from ecsynth.model.inputs import ground
 from ecsynth.model.literals import LITERAL_TYPES, production, supplier
 from ecsynth.model.protocol import Model
-from ecsynth.search.kernel.layout import MAX_ARITY
-from ecsynth.search.sketch import applied, function_hole
 
 Scope = tuple[Type, ...]
 

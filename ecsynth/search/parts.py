@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ecsynth.language.program import Abstraction, Index, Program, apply, spine
+from ecsynth.language.sketch import Hole
 from ecsynth.language.types import Context, Type, TypeMismatch, split
 from ecsynth.model.inputs import ground
 from ecsynth.model.literals import production
 from ecsynth.model.protocol import Model
 from ecsynth.search.operations import Scope
-from ecsynth.search.sketch import Hole
 
 
 class Part(NamedTuple):

@@ -8,14 +8,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ecsynth.language.sketch import Hole
 from ecsynth.language.types import Type
 from ecsynth.language.values import size
+from ecsynth.machine.machine import Machine, Row, Scan
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.banks import Banks, probe_count
-from ecsynth.search.machine.machine import Machine, Row, Scan
 from ecsynth.search.operations import Scope
 from ecsynth.search.pursuit import Pursuit
-from ecsynth.search.sketch import Hole
 
 Anchors = dict[Scope, list[Row]]
 

@@ -6,13 +6,13 @@ import math
 
 from ecsynth.language.program import Program, abstract
 from ecsynth.language.types import split
+from ecsynth.machine.machine import Machine, Row
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
+from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.search.goal import Tree
-from ecsynth.search.machine.machine import Machine, Row
-from ecsynth.search.result import Outcome, Result
 from ecsynth.search.workshop import Workshop
 
 FRONTIER_NATS = 3.0

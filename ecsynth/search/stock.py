@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ecsynth.language.program import Index, abstract
+from ecsynth.language.sketch import Hole
 from ecsynth.language.syntax import parse_type
 from ecsynth.language.types import split
+from ecsynth.machine.machine import Scan
 from ecsynth.model.knowledge import Production, Term
 from ecsynth.search.banks import Banks
-from ecsynth.search.machine.machine import Scan
-from ecsynth.search.sketch import Hole
 
 TICKS_PER_TERM = 20_000
 """Where new values are rarer than this, fewer terms are given than were asked for."""

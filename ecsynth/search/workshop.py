@@ -9,14 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ecsynth.language.program import Constant, Function, Primitive, Program, apply
+from ecsynth.language.sketch import GIVEN
 from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.language.values import agrees, identity, size
+from ecsynth.machine.machine import Row, Rows
 from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Lawbook, Laws
-from ecsynth.search.machine.machine import Row, Rows
 from ecsynth.search.operations import Scope
-from ecsynth.search.sketch import GIVEN
 from ecsynth.search.stock import BankStock
 
 RULE_TICKS = 20_000

@@ -18,10 +18,10 @@ from ecsynth.language.program import Index, Literal, Primitive, leaves
 from ecsynth.language.syntax import parse_program, parse_type
 from ecsynth.language.types import INT, Context, canonical
 from ecsynth.model.analysis import inhabited
+from ecsynth.model.enumeration import enumerate_programs
 from ecsynth.model.holes import Filling, Hole, assemble
 from ecsynth.model.library import Library, content_nats
 from ecsynth.model.sampling import sample_programs
-from ecsynth.search.enumeration import enumerate_programs
 
 LISTS = parse_type("list(int) -> list(int)")
 SIGNATURES = {

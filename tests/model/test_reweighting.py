@@ -10,9 +10,9 @@ from ecsynth import EcsynthError
 from ecsynth.domains.lists import domain
 from ecsynth.language.syntax import parse_type
 from ecsynth.model import reweighting
+from ecsynth.model.enumeration import enumerate_programs
 from ecsynth.model.frontier import Entry, Frontier, log_sum
 from ecsynth.model.library import VARIABLE, Library
-from ecsynth.search.enumeration import enumerate_programs
 
 REQUEST = parse_type("list(int) -> int")
 COMPETITORS = [VARIABLE, *domain.primitives.values()]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from ecsynth import Domain, Task
 from ecsynth.loop import Iteration, State, iterate, next_share
 from ecsynth.model.frontier import Entry, Frontier
+from ecsynth.model.result import Outcome, Result
 from ecsynth.runs.groups import LARGEST, deal, fixed_count
-from ecsynth.search.result import Outcome, Result
 
 
 def add(a: int, b: int) -> int:

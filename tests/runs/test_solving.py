@@ -7,8 +7,8 @@ import pytest
 
 import ecsynth
 from ecsynth import Domain, EcsynthError, Task
+from ecsynth.model.result import Outcome
 from ecsynth.runs.pool import Pool
-from ecsynth.search.result import Outcome
 
 
 def test_results_are_right_and_say_why_the_search_stopped(arithmetic, task_of):

@@ -33,8 +33,8 @@ from searching import (
 
 import ecsynth
 from ecsynth import Outcome, Task, Undefined, evaluate, primitive
+from ecsynth.machine.machine import Machine
 from ecsynth.search import engine as engine_module
-from ecsynth.search.machine.machine import Machine
 
 STEPS = 200_000
 ARITHMETIC = lists_with("+ - * 1")

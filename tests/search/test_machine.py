@@ -18,8 +18,8 @@ from ecsynth import Domain, Undefined, parse_type, sample_programs
 from ecsynth.language.evaluation import Evaluator, Plain
 from ecsynth.language.program import leaves, unwrap
 from ecsynth.language.values import agrees
-from ecsynth.search.kernel.layout import UNDEFINED
-from ecsynth.search.machine.machine import Limits, Machine
+from ecsynth.machine.kernel.layout import UNDEFINED
+from ecsynth.machine.machine import Limits, Machine
 
 
 def new_machine():

@@ -14,8 +14,8 @@ from ecsynth.inference.kernel.drafting import exchange, seated, uniform
 from ecsynth.inference.kernel.layout import DONE, DRAFT, Move, Pool, spliced
 from ecsynth.inference.kernel.moves import draw, mutate, some_move
 from ecsynth.inference.kernel.scoring import judge
-from ecsynth.search.kernel.layout import Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.layout import Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 NATS_PER_MISS = 4.0
 

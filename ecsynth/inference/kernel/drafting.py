@@ -18,9 +18,9 @@ from ecsynth.inference.kernel.layout import (
     Ask,
     Pool,
 )
-from ecsynth.search.kernel.hashing import find, insert, mix
-from ecsynth.search.kernel.layout import NOWHERE, Memory
-from ecsynth.search.kernel.native import call_at, compiled, inlined
+from ecsynth.machine.kernel.hashing import find, insert, mix
+from ecsynth.machine.kernel.layout import NOWHERE, Memory
+from ecsynth.machine.kernel.native import call_at, compiled, inlined
 
 GOLDEN, TREE_SALT, FRAME_SALT = 0x61C8864680B583EB, 0x243F6A8885A308D3, 0x13198A2E03707344
 

@@ -16,9 +16,9 @@ from ecsynth.inference.kernel.evolution import evolution_step
 from ecsynth.inference.kernel.layout import DRAFT, TABLES, Command, Pool, spliced
 from ecsynth.inference.kernel.moves import repeat
 from ecsynth.inference.kernel.scoring import judge
-from ecsynth.search.kernel import entry
-from ecsynth.search.kernel.layout import Memory
-from ecsynth.search.kernel.native import MEMORY, OPTIONS, MemoryType
+from ecsynth.machine.kernel import entry
+from ecsynth.machine.kernel.layout import Memory
+from ecsynth.machine.kernel.native import MEMORY, OPTIONS, MemoryType
 
 STEP_TICKS = 10
 

@@ -7,8 +7,8 @@ from ecsynth.inference.kernel.drafting import below, exchange, seated, uniform
 from ecsynth.inference.kernel.layout import DONE, DRAFT, Pool, spliced
 from ecsynth.inference.kernel.moves import cross, draw, mutate, repeat, some_move
 from ecsynth.inference.kernel.scoring import judge
-from ecsynth.search.kernel.layout import Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.layout import Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 MAX_ATTEMPTS = 8
 

@@ -21,8 +21,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from ecsynth.search.kernel.layout import record
-from ecsynth.search.kernel.native import OPTIONS
+from ecsynth.machine.kernel.layout import record
+from ecsynth.machine.kernel.native import OPTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

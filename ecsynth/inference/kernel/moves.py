@@ -19,8 +19,8 @@ from ecsynth.inference.kernel.drafting import (
     uniform,
 )
 from ecsynth.inference.kernel.layout import DEAD, DONE, DRAFT, Move, Pool
-from ecsynth.search.kernel.layout import Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.layout import Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 MAX_DRAWS, MAX_PICKS = 100_000, 16
 REACH, LEAPS = 10, 0.05

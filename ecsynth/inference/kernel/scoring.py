@@ -6,10 +6,10 @@ import math
 
 from ecsynth.inference.kernel.drafting import arity, ask, seated
 from ecsynth.inference.kernel.layout import DRAFT, Ask, Pool, spliced
-from ecsynth.search.kernel.evaluation import call, put, put_row, refuel
-from ecsynth.search.kernel.hashing import find, insert, mix
-from ecsynth.search.kernel.layout import NOWHERE, PLAIN, UNDEFINED, Kind, Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.evaluation import call, put, put_row, refuel
+from ecsynth.machine.kernel.hashing import find, insert, mix
+from ecsynth.machine.kernel.layout import NOWHERE, PLAIN, UNDEFINED, Kind, Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 CALL_SALT, VALUES_SALT, ROW_SALT = 0x3C6EF372FE94F82B, 0x510E527FADE682D1, 0x1F83D9ABFB41BD6B
 UNSCORED = -1

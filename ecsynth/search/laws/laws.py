@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ecsynth.language.program import Abstraction, Index, Program, abstract, apply
 from ecsynth.language.types import Type
+from ecsynth.machine.fixpoints import recursion
 from ecsynth.model.knowledge import Inverse as Declared
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
-from ecsynth.search.laws.fixpoints import recursion
 from ecsynth.search.laws.inverses import Inverse, inverses
 from ecsynth.search.laws.vectors import Vectors
 from ecsynth.search.operations import Operation, Operations, Scope

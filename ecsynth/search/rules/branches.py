@@ -10,12 +10,12 @@ import functools
 from typing import NamedTuple
 
 from ecsynth.language.program import Index, Program
+from ecsynth.language.sketch import GUESS, Hole, fill, renumbered
 from ecsynth.language.types import BOOL
 from ecsynth.search.goal import Goal
 from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.rules.traversals import Call, calls, small_rows
-from ecsynth.search.sketch import GUESS, Hole, fill, renumbered
 
 SHARE, TEST_SHARE = 0.8, 0.6
 AFRESH_SHARE = 0.3

@@ -10,12 +10,12 @@ import functools
 
 import numpy as np
 
+from ecsynth.language.sketch import Hole
 from ecsynth.language.types import BOOL
+from ecsynth.machine.machine import Scan
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.laws import Laws
-from ecsynth.search.machine.machine import Scan
-from ecsynth.search.sketch import Hole
 
 SHARE, REST_SHARE = 0.08, 0.7
 MIN_ROWS, MAX_ROWS, MAX_SPLITS = 3, 63, 3

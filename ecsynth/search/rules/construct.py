@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ecsynth.language.sketch import GIVEN, applied
+from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.search.goal import Goal, Specification
-from ecsynth.search.kernel.layout import UNDEFINED
-from ecsynth.search.sketch import GIVEN, applied
 
 SHARE = 0.6
 

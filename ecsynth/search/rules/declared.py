@@ -9,15 +9,15 @@ from typing import Any
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import unwrap
 from ecsynth.language.reduction import beta_reduce
+from ecsynth.language.sketch import Hole
 from ecsynth.language.syntax import parse_program
 from ecsynth.language.types import arrow
+from ecsynth.machine.machine import OutOfMemory
 from ecsynth.model import knowledge
 from ecsynth.model.domain import Domain
 from ecsynth.model.knowledge import Reduction, Rule
 from ecsynth.search.goal import Goal, Specification
-from ecsynth.search.machine.machine import OutOfMemory
 from ecsynth.search.parts import opened, parts
-from ecsynth.search.sketch import Hole
 
 EXAMPLE_TICKS, REDUCTION_TICKS = 500, 20_000
 

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ecsynth.language.sketch import fill
 from ecsynth.language.types import REAL
+from ecsynth.machine.kernel.layout import UNDEFINED
+from ecsynth.machine.machine import Row
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit
-from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.laws.control import elements
-from ecsynth.search.machine.machine import Row
 from ecsynth.search.rules.traversals import Call, calls
-from ecsynth.search.sketch import fill
 
 SHARE = 0.3
 ALONE_SHARE, FULL_SHARE = 2.0, 2.0

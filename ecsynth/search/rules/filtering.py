@@ -10,12 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ecsynth.language.program import Function, Index, Primitive, Program, apply
+from ecsynth.language.sketch import GIVEN, fill
 from ecsynth.language.types import BOOL, Constructor, Type, TypeVariable, arrow, list_of
 from ecsynth.model.inputs import parts_of
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit
 from ecsynth.search.rules.traversals import Call, calls
-from ecsynth.search.sketch import GIVEN, fill
 
 SHARE, TEST_SHARE = 0.1, 0.6
 ELEMENT_TICKS = 100

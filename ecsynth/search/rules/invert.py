@@ -5,13 +5,13 @@ from __future__ import annotations
 import statistics
 from collections.abc import Iterator
 
+from ecsynth.language.sketch import GIVEN, Hole, applied, fill, renumbered
 from ecsynth.language.types import REAL
+from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit
-from ecsynth.search.kernel.layout import UNDEFINED
 from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.operations import Operation
-from ecsynth.search.sketch import GIVEN, Hole, applied, fill, renumbered
 
 CONCATENATE_SHARE, SPLIT_SHARE, COVER_SHARE, LOOKUP_SHARE, INVERT_SHARE = 0.3, 0.2, 0.2, 0.06, 0.02
 LEAST_PROGRESS = 0.05

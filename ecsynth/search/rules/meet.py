@@ -7,15 +7,15 @@ import functools
 import numpy as np
 
 from ecsynth.language.program import Program
+from ecsynth.language.sketch import GIVEN, Hole, applied, fill
 from ecsynth.language.types import REAL, Type
+from ecsynth.machine.machine import Scan
 from ecsynth.search.goal import Goal
 from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.laws.undoing import ARITHMETIC
-from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation
 from ecsynth.search.rules.invert import inverses_of
-from ecsynth.search.sketch import GIVEN, Hole, applied, fill
 
 SHARE, ROWS, BATCH, TICKS, BYTES = 0.06, 10, 2000, 25, 150
 

@@ -16,12 +16,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ecsynth.language.program import Function, Literal, Primitive, Program, apply
+from ecsynth.language.sketch import GIVEN, Hole
 from ecsynth.language.types import CHAR, STR, arrow, list_of
+from ecsynth.machine.machine import Scan
 from ecsynth.search.goal import NATS_PER_HALVING, Goal, Specification
 from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.laws import Laws
-from ecsynth.search.machine.machine import Scan
-from ecsynth.search.sketch import GIVEN, Hole
 
 SHARE, GAP_SHARE, BATCH = 1.0, 1.0, 64
 MAX_CUTS, MAX_LITERAL, MAX_GAPS, GAP_ENDS = 400, 80, 2, 4

@@ -17,16 +17,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.language.program import Index, Literal, Program
+from ecsynth.language.sketch import Hole, applied, fill, function_hole
 from ecsynth.language.types import REAL
+from ecsynth.machine.machine import Scan
 from ecsynth.search.banks import Banks
 from ecsynth.search.fitting import Reals, equal, interval, proportions, shortest, steady
 from ecsynth.search.goal import Goal, Solution
 from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.undoing import ARITHMETIC
 from ecsynth.search.laws.vectors import VECTOR
-from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation, Scope
-from ecsynth.search.sketch import Hole, applied, fill, function_hole
 
 SHARE, SUM_SHARE, CLOSED_SHARE, MEET_SHARE = 1.5, 1.0, 0.2, 3.0
 ROWS, MIN_ROWS, BATCH = 5, 3, 2000

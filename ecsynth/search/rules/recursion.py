@@ -14,13 +14,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ecsynth.language.program import Function, Index, Primitive, Program, abstract, apply
+from ecsynth.language.sketch import Hole, fill, renumbered
 from ecsynth.language.types import BOOL, Constructor, Type, TypeVariable, arrow, list_of
+from ecsynth.machine.values import Values
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
-from ecsynth.search.machine.values import Values
 from ecsynth.search.rules.traversals import share_of
-from ecsynth.search.sketch import Hole, fill, renumbered
 
 SHARE, STEP_SHARE, OUTER_SHARE = 0.5, 1.0, 0.3
 NESTED_SHARE, DEDUCED_SHARE = 0.1, 4.0

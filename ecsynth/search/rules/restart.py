@@ -9,13 +9,13 @@ from __future__ import annotations
 import functools
 import itertools
 
+from ecsynth.language.sketch import Hole, fill
 from ecsynth.language.types import BOOL, list_of
+from ecsynth.machine.machine import Scan
 from ecsynth.search.banks import level
 from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Laws
-from ecsynth.search.machine.machine import Scan
 from ecsynth.search.rules.traversals import Call, calls
-from ecsynth.search.sketch import Hole, fill
 
 SHARE, TESTS, TEST_NATS, TEST_TICKS = 1.0, 5, 9.0, 3_000_000
 MAX_ELEMENTS, MAX_SEPARATORS = 64, 0.15

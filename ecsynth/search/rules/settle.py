@@ -6,12 +6,12 @@ import itertools
 
 import numpy as np
 
+from ecsynth.language.sketch import Hole, fill
 from ecsynth.language.types import BOOL
+from ecsynth.machine.machine import Scan
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hits
-from ecsynth.search.machine.machine import Scan
 from ecsynth.search.operations import Operation
-from ecsynth.search.sketch import Hole, fill
 
 SHARE, REST_SHARE, BATCH, BATCH_TICKS, SPLIT_TICKS = 0.5, 2.0, 256, 5000, 3000
 MIN_ROWS, LEAST_SETTLED = 6, 0.2

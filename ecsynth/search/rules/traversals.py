@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.program import Index, Program, abstract, apply
+from ecsynth.language.sketch import Hole
 from ecsynth.language.types import Type
+from ecsynth.machine.machine import Rows
 from ecsynth.search.goal import Goal
 from ecsynth.search.laws.control import Traversal
-from ecsynth.search.machine.machine import Rows
 from ecsynth.search.operations import Operation, Scope
-from ecsynth.search.sketch import Hole
 
 GUESSING_ROWS = 12
 USUAL_NATS, NATS_PER_HALVING = 2.5, 1.25

@@ -11,11 +11,11 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 
 from ecsynth.language.program import Index
+from ecsynth.language.sketch import fill
 from ecsynth.language.types import REAL, Constructor, list_of
+from ecsynth.machine.machine import Row
 from ecsynth.search.goal import Goal, Specification
-from ecsynth.search.machine.machine import Row
 from ecsynth.search.rules.traversals import Call, calls
-from ecsynth.search.sketch import fill
 
 SHARE, GOAL_SHARE, OUTER_SHARE = 0.3, 0.7, 0.2
 EVEN_SHARE = 0.3

@@ -5,8 +5,8 @@ In a steep cursor, the levels of all but the last term count double beyond the l
 
 from __future__ import annotations
 
-from ecsynth.search.kernel.layout import NOWHERE, Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.layout import NOWHERE, Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 
 @inlined

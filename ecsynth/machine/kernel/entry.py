@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numba
 
 from ecsynth.compiling import announcing
-from ecsynth.search.kernel import evaluation, hashing, scanning
-from ecsynth.search.kernel.layout import Memory
-from ecsynth.search.kernel.native import OPTIONS, SIGNATURE
+from ecsynth.machine.kernel import evaluation, hashing, scanning
+from ecsynth.machine.kernel.layout import Memory
+from ecsynth.machine.kernel.native import OPTIONS, SIGNATURE
 
 PROTOTYPE = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
 """Every call between Python and the kernel takes four words, and keeps the interpreter lock."""

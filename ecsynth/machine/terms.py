@@ -21,12 +21,12 @@ from ecsynth.language.program import (
     unwrap,
 )
 from ecsynth.language.reduction import eta_long
-from ecsynth.search.kernel.layout import MAX_RECURSION, TERM, Kind
-from ecsynth.search.kernel.scanning import GIVEN as GIVEN_CELL
-from ecsynth.search.laws.fixpoints import recursion
-from ecsynth.search.machine.calls import Calls
-from ecsynth.search.machine.tracing import Signature
-from ecsynth.search.sketch import GIVEN, GUESS, Hole, applied
+from ecsynth.language.sketch import GIVEN, GUESS, Hole, applied
+from ecsynth.machine.calls import Calls
+from ecsynth.machine.fixpoints import recursion
+from ecsynth.machine.kernel.layout import MAX_RECURSION, TERM, Kind
+from ecsynth.machine.kernel.scanning import GIVEN as GIVEN_CELL
+from ecsynth.machine.tracing import Signature
 
 TERM_WORDS = TERM.itemsize // 4
 OPERATOR_WORD, FIRST_WORD = (TERM.fields[name][1] // 4 for name in ("operator", "first"))  # type: ignore[index]

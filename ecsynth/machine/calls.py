@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ecsynth.language.types import BOOL, CHAR, INT, REAL, STR, Type, split
-from ecsynth.search.kernel.layout import NOWHERE, UNDEFINED, Code
-from ecsynth.search.machine.tables import Tables
-from ecsynth.search.machine.tracing import Inspected, Signature, Trace
-from ecsynth.search.machine.values import CELL_WORDS, Values
+from ecsynth.machine.kernel.layout import NOWHERE, UNDEFINED, Code
+from ecsynth.machine.tables import Tables
+from ecsynth.machine.tracing import Inspected, Signature, Trace
+from ecsynth.machine.values import CELL_WORDS, Values
 
 Handler = Callable[[int], int]
 """Gives the id of the result, for the arguments in the cells from the given one."""

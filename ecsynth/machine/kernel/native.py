@@ -15,7 +15,7 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, models, register_model
 
-from ecsynth.search.kernel.layout import TABLES
+from ecsynth.machine.kernel.layout import TABLES
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.language.program import Program
-from ecsynth.search.kernel.entry import Command
-from ecsynth.search.kernel.layout import MAX_ARITY, MAX_LEVEL, NOWHERE, UNDEFINED
-from ecsynth.search.machine.calls import Calls
-from ecsynth.search.machine.terms import Terms
+from ecsynth.machine.calls import Calls
+from ecsynth.machine.kernel.entry import Command
+from ecsynth.machine.kernel.layout import MAX_ARITY, MAX_LEVEL, NOWHERE, UNDEFINED
+from ecsynth.machine.terms import Terms
 
 Row = tuple[int, ...]
 """The ids of the variables in scope: `row[i]` is the value of `$i`."""

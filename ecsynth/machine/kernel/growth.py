@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ecsynth.search.kernel.cursor import awaited, chosen, chosen_nats, step, step_back
-from ecsynth.search.kernel.evaluation import call, put, put_row, refuel
-from ecsynth.search.kernel.hashing import find, insert, mix
-from ecsynth.search.kernel.layout import (
+from ecsynth.machine.kernel.cursor import awaited, chosen, chosen_nats, step, step_back
+from ecsynth.machine.kernel.evaluation import call, put, put_row, refuel
+from ecsynth.machine.kernel.hashing import find, insert, mix
+from ecsynth.machine.kernel.layout import (
     MAX_POSTPONED,
     NOWHERE,
     OPEN_TICKS,
@@ -13,7 +13,7 @@ from ecsynth.search.kernel.layout import (
     UNDEFINED,
     Memory,
 )
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.native import compiled, inlined
 
 BANK_SALT = 0x5BE0CD19137E2179
 NOTICEABLE, LEVEL_GROWTH = 20_000, 1.5

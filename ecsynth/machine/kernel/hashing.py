@@ -6,8 +6,8 @@ make a solution: every solution is run again in Python.
 
 from __future__ import annotations
 
-from ecsynth.search.kernel.layout import CONCRETE, NOWHERE, UNDEFINED, Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.layout import CONCRETE, NOWHERE, UNDEFINED, Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 MULTIPLIER = 0x2545F4914F6CDD1D
 LIST_SALT = 0x1F83D9AB5BE0CD19

@@ -7,8 +7,8 @@ nothing and are not kept; the work is done again once Python has dealt with the 
 
 from __future__ import annotations
 
-from ecsynth.search.kernel.hashing import find, insert, item, mix, pack, shape
-from ecsynth.search.kernel.layout import (
+from ecsynth.machine.kernel.hashing import find, insert, item, mix, pack, shape
+from ecsynth.machine.kernel.layout import (
     MAX_RECURSION,
     MISS_TICKS,
     NOWHERE,
@@ -19,7 +19,7 @@ from ecsynth.search.kernel.layout import (
     Kind,
     Memory,
 )
-from ecsynth.search.kernel.native import call_at, compiled, inlined
+from ecsynth.machine.kernel.native import call_at, compiled, inlined
 
 UNPLANNED = 1 << 40
 

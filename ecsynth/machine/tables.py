@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ecsynth.search.kernel.entry import PROTOTYPE, Command, kernel
-from ecsynth.search.kernel.layout import NOWHERE, PLAIN, STATE, TABLES
+from ecsynth.machine.kernel.entry import PROTOTYPE, Command, kernel
+from ecsynth.machine.kernel.layout import NOWHERE, PLAIN, STATE, TABLES
 
 SHARES = {
     "behaviours": 0.55, "terms": 0.2, "items": 0.4, "lists": 0.1, "plans": 0.3, "arguments": 0.05,

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecsynth.language.values import MAX_INTEGER, identity, plain, private, rounded, size
-from ecsynth.search.kernel.entry import Command
-from ecsynth.search.kernel.layout import CELL, UNDEFINED
-from ecsynth.search.machine.tables import Tables
+from ecsynth.machine.kernel.entry import Command
+from ecsynth.machine.kernel.layout import CELL, UNDEFINED
+from ecsynth.machine.tables import Tables
 
 CELL_WORDS = CELL.itemsize // 4
 BYTES_PER_ATOM, BYTES_PER_PART = 200, 24

@@ -28,9 +28,9 @@ from ecsynth.language.types import (
     variables,
 )
 from ecsynth.language.values import size
-from ecsynth.search.kernel.layout import CONCRETE, PLAIN, UNDEFINED, Code
-from ecsynth.search.machine.tables import Tables
-from ecsynth.search.machine.values import CELL_WORDS, Values
+from ecsynth.machine.kernel.layout import CONCRETE, PLAIN, UNDEFINED, Code
+from ecsynth.machine.tables import Tables
+from ecsynth.machine.values import CELL_WORDS, Values
 
 MAX_PATTERN = 2
 FREE_CALLS, CALLS_PER_PART = 200, 8

@@ -6,12 +6,12 @@ A wanted value of UNDEFINED asks only that the sketch have some value.
 
 from __future__ import annotations
 
-from ecsynth.search.kernel.cursor import awaited, chosen, chosen_nats, step, step_back
-from ecsynth.search.kernel.evaluation import put, put_row, refuel, value_of
-from ecsynth.search.kernel.growth import grow
-from ecsynth.search.kernel.hashing import find, insert, mix
-from ecsynth.search.kernel.layout import MAX_ARITY, NOWHERE, PLAIN, UNDEFINED, Memory
-from ecsynth.search.kernel.native import compiled, inlined
+from ecsynth.machine.kernel.cursor import awaited, chosen, chosen_nats, step, step_back
+from ecsynth.machine.kernel.evaluation import put, put_row, refuel, value_of
+from ecsynth.machine.kernel.growth import grow
+from ecsynth.machine.kernel.hashing import find, insert, mix
+from ecsynth.machine.kernel.layout import MAX_ARITY, NOWHERE, PLAIN, UNDEFINED, Memory
+from ecsynth.machine.kernel.native import compiled, inlined
 
 GIVEN = MAX_ARITY
 SCAN_SALT = 0x3C6EF372FE94F82B
