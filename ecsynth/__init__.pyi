@@ -30,6 +30,7 @@ from .language.readable import readable as readable
 from .language.syntax import parse_type as parse_type
 from .model.candidate import Candidate as Candidate
 from .model.domain import Domain as Domain
+from .model.enumeration import enumerate_programs as enumerate_programs
 from .model.grammar.grammar import Grammar as Grammar
 from .model.knowledge import Goal as Goal
 from .model.knowledge import Inverse as Inverse
@@ -42,9 +43,8 @@ from .model.likelihoods import Likelihood as Likelihood
 from .model.likelihoods import gaussian as gaussian
 from .model.likelihoods import noisy as noisy
 from .model.likelihoods import size_principle as size_principle
+from .model.result import Outcome as Outcome
 from .model.sampling import sample_programs as sample_programs
 from .model.task import Task as Task
 from .runs.results import Results as Results
 from .runs.results import TaskResult as TaskResult
-from .search.enumeration import enumerate_programs as enumerate_programs
-from .search.result import Outcome as Outcome
