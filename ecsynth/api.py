@@ -6,7 +6,7 @@ import os
 import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ class Run:
     train: Results
     test: Results
     iterations: tuple[Iteration, ...]
+    record: store.Record = field(compare=False)
+    """All that `run.json` holds."""
 
     def solve(self, tasks: Tasks | None = None, **options: Any) -> Results:
         """Search with the learned library. The options are those of `solve`."""
@@ -181,7 +183,7 @@ def _run(record: store.Record, domain: Domain) -> Run:
     state = record.state
     train = Results(record.pending or state.results, state.model, record.train_seconds)
     test = Results(record.test, state.model, record.test_seconds)
-    return Run(domain, state.model, train, test, state.history)
+    return Run(domain, state.model, train, test, state.history, record)
 
 
 @contextmanager

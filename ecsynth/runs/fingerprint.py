@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import platform
 import re
 from collections.abc import Mapping, Sequence
+from importlib import metadata
 
 from ecsynth.language.program import Constant
 from ecsynth.language.values import identity
@@ -15,6 +17,13 @@ Fingerprint = dict[str, str]
 
 ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 MOST_NAMED = 5
+
+
+def versions() -> dict[str, str]:
+    """What a result under a budget of steps depends on, beside its input and settings."""
+    packages = {name: metadata.version(name) for name in ("ecsynth", "numpy", "numba")}
+    system = f"{platform.system()} {platform.machine()}"
+    return packages | {"python": platform.python_version(), "platform": system}
 
 
 def of_primitives(domain: Domain) -> Fingerprint:

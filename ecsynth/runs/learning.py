@@ -20,7 +20,7 @@ from ecsynth.model.task import Task
 from ecsynth.runs import store
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.exploration import Exploration, Runner, combined
-from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some
+from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some, versions
 
 TEST_SHARE = 0.25
 FIRST_SHARE, FIRST_SHARE_OF_LITTLE = 1 / 32, 1 / 8
@@ -47,6 +47,8 @@ class Learning:
         self._runner = runner
         self._budget = runner.budget
         self._folder = folder
+        self._phase: store.Phase = "start-up"
+        self._phase_began = 0.0
         self._tasks = {task.name: task for task in train}
         self._train = Exploration(runner, domain, train)
         self._test = Exploration(runner, domain, test)
@@ -61,6 +63,7 @@ class Learning:
             of_tasks(test),
             State(domain.library, tuple(self._train.results.values())),
             test=tuple(self._test.results.values()),
+            versions=versions(),
         )
         if folder is not None and (folder / store.RUN_FILE).exists():
             self._resume(store.read(folder, domain))
@@ -72,6 +75,7 @@ class Learning:
             self._learn()
         if not record.tested and self._test.tasks:
             amount = max(self._budget.left, TEST_SHARE * self._budget.total)
+            self._enter("test")
             try:
                 self._test.explore(record.state.model, amount, "test")
                 record.tested = True
@@ -98,7 +102,7 @@ class Learning:
             saved.test_tasks, saved.test = given.test_tasks, given.test
         elif self._budget.timed:
             self._test.results = {result.frontier.name: result for result in saved.test}
-        saved.settings = given.settings
+        saved.settings, saved.versions = given.settings, given.versions
         self._budget.charge(min(saved.spent, self._budget.total * (1 - self._kept)))
         self.record = saved
         self._runner.progress.say(
@@ -136,6 +140,7 @@ class Learning:
             for state in states:
                 record.state, record.pending, record.spent = state, (), self._budget.spent
                 record.test = tuple(_rescored(result, state.model) for result in record.test)
+                record.timings.append(self._timing())
                 self._save()
                 self._report(state)
             record.learned = True
@@ -159,6 +164,7 @@ class Learning:
         return next_share(history, first, left, self._runner.settings.iterations)
 
     def _explore(self, state: State[Library], share: float) -> Sequence[Result]:
+        self._enter("search")
         record, results = self.record, state.results
         # Under steps an iteration that was cut short is repeated exactly, from where it began.
         if record.pending and self._budget.timed:
@@ -173,11 +179,16 @@ class Learning:
                 combined(old, self._train.results[old.frontier.name], record.settings.frontier)
                 for old in record.pending or results
             )
+        known = {result.frontier.name for result in state.results if result.frontier.solved}
+        for name, result in self._train.results.items():
+            if result.frontier.solved and name not in known:
+                record.first_solutions[name] = result.frontier.solutions().entries[0].program
         return list(self._train.results.values())
 
     def _compress(
         self, library: Library, solutions: list[Frontier], share: float
     ) -> tuple[Library, list[Frontier]]:
+        self._enter("compression")
         if not self._runner.settings.compression:
             return library, solutions
         budget, allowed = self._budget, min(self._left, max(share, self._left / 4))
@@ -205,7 +216,24 @@ class Learning:
             f"{self._budget.elapsed:.1f} s"
         )
 
+    def _enter(self, phase: store.Phase) -> None:
+        """Every moment belongs to the phase that was entered last."""
+        seconds, now = self.record.seconds, self._budget.elapsed
+        seconds[self._phase] = seconds.get(self._phase, 0.0) + max(now - self._phase_began, 0.0)
+        self._phase, self._phase_began = phase, now
+
+    def _timing(self) -> store.Timing:
+        """Of the iteration that has just ended."""
+        self._enter(self._phase)
+        record = self.record
+        own = {
+            phase: max(total - sum(t.seconds.get(phase, 0) for t in record.timings if t), 0.0)
+            for phase, total in record.seconds.items()
+        }
+        return store.Timing(sum(record.seconds.values()), len(record.state.model.inventions), own)
+
     def _save(self) -> None:
+        self._enter(self._phase)
         if self._folder is not None:
             store.save(self.record, self._folder)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -22,7 +22,18 @@ from ecsynth.model.result import Outcome, Result
 from ecsynth.runs.fingerprint import Fingerprint, differences, of_primitives
 from ecsynth.runs.settings import Settings
 
-RUN_FILE, VERSION = "run.json", 1
+RUN_FILE, VERSION = "run.json", 2
+
+Phase = Literal["start-up", "search", "compression", "recognition", "test"]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e300)]
+
+
+class Timing(msgspec.Struct):
+    """Of one iteration: the run's age and inventions at its end, and its own seconds by phase."""
+
+    elapsed: Seconds
+    inventions: Annotated[int, msgspec.Meta(ge=0)]
+    seconds: dict[Phase, Seconds]
 
 
 @dataclass
@@ -43,6 +54,15 @@ class Record:
     test_seconds: dict[str, float] = field(default_factory=dict)
     learned: bool = False
     tested: bool = False
+    versions: dict[str, str] = field(default_factory=dict)
+    seconds: dict[Phase, float] = field(default_factory=dict)
+    """In all, over every command that worked on the run."""
+    timings: list[Timing | None] = field(default_factory=list)
+    """One for each iteration. None for those of format 1, which had none."""
+    first_solutions: dict[str, Program] = field(default_factory=dict)
+    """A training task's best program when the first search that solved it ended."""
+    recognition: Any = None
+    """The recognition model, as plain JSON data."""
 
 
 class Header(msgspec.Struct):
@@ -53,6 +73,7 @@ class IterationData(msgspec.Struct):
     solved: int
     objective: float
     share: Annotated[float, msgspec.Meta(gt=0)]
+    timing: Timing | None = None
 
 
 class ResultData(msgspec.Struct, rename="camel"):
@@ -80,9 +101,14 @@ class RunData(msgspec.Struct, rename="camel"):
     frontiers: list[Any]
     pending: list[Any]
     test: list[Any]
+    versions: dict[str, str] = {}
+    seconds: dict[Phase, Seconds] = {}
+    first_solutions: dict[str, str] = {}
+    recognition: Any = None
 
 
-COPIED = [f.name for f in fields(Record) if f.name not in ("state", "pending", "test")]
+CONVERTED = ("state", "pending", "test", "timings", "first_solutions")
+COPIED = [f.name for f in fields(Record) if f.name not in CONVERTED]
 """The fields that a Record and its file hold in the same form."""
 
 
@@ -114,7 +140,11 @@ def save(record: Record, folder: Path) -> None:
     """Whenever this is cut short, the folder holds the last complete file."""
     data = RunData(
         version=VERSION,
-        iterations=[IterationData(*iteration) for iteration in record.state.history],
+        iterations=[
+            IterationData(*iteration, timing)
+            for iteration, timing in zip(record.state.history, record.timings, strict=True)
+        ],
+        first_solutions={name: str(program) for name, program in record.first_solutions.items()},
         library=serial.library_to_json(record.state.model),
         frontiers=_results_to_json(record.state.results),
         pending=_results_to_json(record.pending),
@@ -143,8 +173,10 @@ def read(path: Path, domain: Domain) -> Record:
             raise EcsynthError(f"not JSON: {error}") from None
         with located("not a saved run"):
             version = serial.validated(raw, Header).version
-        if version != VERSION:
-            raise EcsynthError(f"the run has format {version}, and this ecsynth reads {VERSION}")
+        if not 1 <= version <= VERSION:
+            raise EcsynthError(
+                f"the run has format {version}, and this ecsynth reads 1 to {VERSION}"
+            )
         data = serial.validated(raw, RunData)
         needed = {k: v for k, v in of_primitives(domain).items() if k in data.primitives}
         if found := differences("primitives", data.primitives, needed):
@@ -161,9 +193,17 @@ def read(path: Path, domain: Domain) -> Record:
         ):
             if [result.frontier.name for result in results] != list(tasks):
                 raise EcsynthError("the frontiers are not those of the run's tasks")
+        with located("firstSolutions"):
+            first = {name: domain.parse(text) for name, text in data.first_solutions.items()}
     history = tuple(Iteration(i.solved, i.objective, i.share) for i in data.iterations)
-    copied = {name: getattr(data, name) for name in COPIED}
-    return Record(state=State(library, train, history), pending=pending, test=test, **copied)
+    return Record(
+        state=State(library, train, history),
+        pending=pending,
+        test=test,
+        timings=[iteration.timing for iteration in data.iterations],
+        first_solutions=first,
+        **{name: getattr(data, name) for name in COPIED},
+    )
 
 
 def _results_to_json(results: Iterable[Result]) -> list[dict[str, Any]]:

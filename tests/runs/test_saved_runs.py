@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +54,31 @@ def test_a_moved_run_loads_and_solves_new_tasks(arithmetic, finished, moved, tas
         arithmetic, task_of("cube", lambda x: x**3), library=moved, steps=20_000
     )
     assert results.library == finished[1].library and results[0].best(10) == 1000
+
+
+def test_a_run_records_its_phases_versions_and_first_solutions(arithmetic, finished):
+    run = ecsynth.load(finished[0], arithmetic)
+    record, tasks = run.record, {task.name: task for task in arithmetic.tasks}
+    assert record == finished[1].record and {"ecsynth", "python"} < set(record.versions)
+    assert {"start-up", "search", "compression", "test"} <= set(record.seconds)
+    assert record.timings[-1].inventions == len(run.library.inventions)
+    elapsed = sum(sum(timing.seconds.values()) for timing in record.timings)
+    assert record.timings[-1].elapsed == pytest.approx(elapsed)
+    assert set(record.first_solutions) == {task.name for task in run.train if task.solved}
+    assert all(tasks[name].score(first) == 0 for name, first in record.first_solutions.items())
+    assert any("#" not in str(first) for first in record.first_solutions.values())
+
+
+def test_a_run_of_format_1_opens_whole_and_is_extended(arithmetic, tmp_path):
+    path = shutil.copy(Path(__file__).with_name("format-1.json"), tmp_path / "run.json")
+    old, run = json.loads(path.read_text()), ecsynth.load(tmp_path, arithmetic)
+    assert old["version"] == 1 and run.to_json()["library"] == old["DSL"]
+    for saved, task in zip(old["frontiers"] + old["test"], [*run.train, *run.test], strict=True):
+        assert [p["program"] for p in saved["programs"]] == [str(p.program) for p in task.programs]
+    ecsynth.learn(arithmetic, out=tmp_path, steps=5_000, iterations=3, frontier=2, jobs=1)
+    longer = ecsynth.load(tmp_path, arithmetic)
+    assert longer.iterations[:2] == run.iterations
+    assert [timing is None for timing in longer.record.timings] == [True, True, False]
 
 
 def test_test_tasks_do_not_influence_learning(arithmetic, finished):
@@ -134,7 +160,7 @@ def test_a_full_disk_leaves_the_last_state(arithmetic, finished, moved, monkeypa
         (lambda data: json.dumps(data)[:999], "not JSON"),
         (lambda data: "[" * 100_000, "not JSON"),
         (lambda data: json.dumps(data["DSL"]), "not a saved run"),
-        (lambda data: json.dumps(data | {"version": 2}), "format 2"),
+        (lambda data: json.dumps(data | {"version": 99}), "format 99"),
         (lambda data: json.dumps(data | {"spent": "much"}), r"\$\.spent"),
         (lambda data: json.dumps(data | {"frontiers": data["test"]}), "not those of the run"),
     ],
