@@ -137,8 +137,11 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def save(record: Record, folder: Path) -> None:
-    """Whenever this is cut short, the folder holds the last complete file."""
-    data = RunData(
+    write_data(data_of(record), folder)
+
+
+def data_of(record: Record) -> RunData:
+    return RunData(
         version=VERSION,
         iterations=[
             IterationData(*iteration, timing)
@@ -151,24 +154,31 @@ def save(record: Record, folder: Path) -> None:
         test=_results_to_json(record.test),
         **{name: getattr(record, name) for name in COPIED},
     )
-    draft = folder / f"{RUN_FILE}.part"
-    with _blamed(folder / RUN_FILE):
+
+
+def write_data(data: RunData, folder: Path) -> None:
+    write_whole(folder / RUN_FILE, json.dumps(msgspec.to_builtins(data)))
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Whenever this is cut short, the last complete file is still there."""
+    draft = path.with_name(f"{path.name}.part")
+    with _blamed(path):
         try:
-            with draft.open("w") as file:
-                file.write(json.dumps(msgspec.to_builtins(data)))
+            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(folder / RUN_FILE)
+            draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def read(path: Path, domain: Domain) -> Record:
-    """The run in a folder or in its file. The domain may have gained primitives since."""
-    path = path / RUN_FILE if path.is_dir() else path
-    with _blamed(path):
+def read_data(file: Path) -> RunData:
+    """A run's file as plain data, which needs no domain."""
+    with _blamed(file):
         try:
-            raw = json.loads(path.read_bytes())
+            raw = json.loads(file.read_bytes())
         except (ValueError, RecursionError) as error:
             raise EcsynthError(f"not JSON: {error}") from None
         with located("not a saved run"):
@@ -177,7 +187,14 @@ def read(path: Path, domain: Domain) -> Record:
             raise EcsynthError(
                 f"the run has format {version}, and this ecsynth reads 1 to {VERSION}"
             )
-        data = serial.validated(raw, RunData)
+        return serial.validated(raw, RunData)
+
+
+def read(path: Path, domain: Domain) -> Record:
+    """The run in a folder or in its file. The domain may have gained primitives since."""
+    path = path / RUN_FILE if path.is_dir() else path
+    data = read_data(path)
+    with located(path):
         needed = {k: v for k, v in of_primitives(domain).items() if k in data.primitives}
         if found := differences("primitives", data.primitives, needed):
             raise EcsynthError(f"the run was made with another domain; {'; '.join(found)}")
