@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError, located
+from ecsynth.files.columns import table_examples
 from ecsynth.files.reading import read_text
-from ecsynth.files.tables import Row, cell_value, read_table, table_examples
+from ecsynth.files.tables import Row, cell_value, read_table
 from ecsynth.language.evaluation import Undefined
 from ecsynth.language.types import CHAR, STR, Type, list_of, split
 from ecsynth.language.values import agrees
@@ -56,7 +57,7 @@ class Sheet:
             self._text = read_text(path)
             self._encoding = json.detect_encoding(path.read_bytes())
             self._table = read_table(self._text)
-            examples = table_examples(self._text, domain)
+            examples = table_examples(self._table, domain)
             self._parameters, self._result = split(
                 domain.prepare([Task(path.stem, examples)])[0].request
             )

@@ -1,25 +1,32 @@
-"""Tables as spreadsheets save them: one example a row, and the output in the last column."""
+"""Tables as spreadsheets save them: finding the separator, the header and the cells."""
 
 from __future__ import annotations
 
 import csv
 import io
+import itertools
 import json
 import re
 import reprlib
+import unicodedata
+from array import array
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.annotations import SCALARS
-from ecsynth.model.domain import Domain
 
 DELIMITERS = "\t;,|"
 SAMPLE_CHARACTERS = 1 << 16
-TEXT_COLUMN = re.compile(r":\s*(text|str)$", re.IGNORECASE)
-LEADING_ZERO = re.compile(r"0[0-9]")
-GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([,.'\s][0-9]{3})+([,.][0-9]+)?")
+MAX_CELLS = 30_000_000
+NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
+BARE_POINT = re.compile(r"-?\.[0-9]+([eE][-+]?[0-9]+)?")
+MINUS = "\N{MINUS SIGN}"
+JSON = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 class Row(NamedTuple):
@@ -27,18 +34,35 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Table(NamedTuple):
-    """Rows of one width, with the text of their cells untouched.
+@dataclass(frozen=True)
+class Table:
+    """The names of the `columns`, the text of each one's `cells`, and the `lines` of the rows.
 
     `output` is the last column's position in the file, and `spaced` says whether a space follows
     each delimiter.
     """
 
     columns: list[str]
-    rows: list[Row]
+    cells: list[list[str]]
+    lines: Sequence[int]
     delimiter: str
     spaced: bool
     output: int
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [Row(line, cells) for line, *cells in zip(self.lines, *self.cells, strict=True)]
+
+    def filled(self, position: int) -> Table:
+        """The rows that have something in that column."""
+        kept = list(map(str.strip, self.cells[position]))
+        cells = [list(itertools.compress(column, kept)) for column in self.cells]
+        return replace(self, cells=cells, lines=list(itertools.compress(self.lines, kept)))
+
+    def refusal(self, position: int, row: int, cause: str) -> EcsynthError:
+        cell = self.cells[position][row].strip()
+        place = f"line {self.lines[row]}, column {self.columns[position]!r}"
+        return EcsynthError(f"{place}: {reprlib.repr(cell) if cell else 'an empty cell'} {cause}")
 
 
 def read_table(text: str) -> Table:
@@ -46,39 +70,88 @@ def read_table(text: str) -> Table:
 
     Its first row names the columns, unless that holds numbers or lists and no words.
     """
-    samples = {d: _rows(text[:SAMPLE_CHARACTERS], d) for d in DELIMITERS}
+    if not unicodedata.is_normalized("NFD", text) and any(map(unicodedata.combining, set(text))):
+        text = unicodedata.normalize("NFC", text)  # or else an accent would not match itself
+    samples = {d: _sample(text, d) for d in DELIMITERS}
     delimiter = max(DELIMITERS, key=lambda d: _usual_width(samples[d])[1])
-    width, _ = _usual_width(samples[delimiter])
-    heads = (row for row in samples[delimiter] if _filled(row) > 1 and 2 * len(row.cells) > width)
-    if (first := next(heads, None)) is None:
-        raise EcsynthError("a table needs two columns or more, with commas, semicolons or tabs")
+    first = _first_row(samples[delimiter])
     _refuse_rivals(samples, delimiter, first.line)
-    spaced = all(cell.startswith(" ") for cell in first.cells[1:])
-    rows = _rows(text, delimiter, strict=True, skipinitialspace=spaced)
-    first, *_ = rows = [row for row in rows if row.line >= first.line]
-    for line, cells in rows:
-        if any(map(str.strip, cells[len(first.cells) :])):
-            raise EcsynthError(
-                f"line {line} has {len(cells)} cells, but line {first.line} has {len(first.cells)};"
-                f" put quotes around a cell that contains {delimiter!r}"
-            )
-        cells += [""] * (len(first.cells) - len(cells))
+    spaced = _is_spaced(first)
+    records = _records(text, delimiter, first.line, strict=True, skipinitialspace=spaced)
+    first = Row(*next(records))
+    headed = not all(_is_value(cell) for cell in first.cells if cell.strip())
+    lines, cells = _columns(first, records, delimiter, headed)
     names = {
-        i: name.strip()
+        i: unicodedata.normalize("NFC", name.strip()) if headed else str(i + 1)
         for i, name in enumerate(first.cells)
-        if any(row.cells[i].strip() for row in rows)
+        if name.strip() or any(map(str.strip, cells[i]))
     }
-    if all(cell_value(name, delimiter) is not None for name in names.values()):
-        names = {i: str(i + 1) for i in names}
-    else:
-        rows = [row for row in rows if row.cells != first.cells]
-        if names.get(0) == "" and all(row.cells[0].strip().isdigit() for row in rows):
-            del names[0]
+    if names.get(0) == "" and all(cell.strip().isdigit() for cell in cells[0]):
+        del names[0]
+    elif names.get(0, "").startswith("# "):  # as numpy.savetxt writes a header
+        names[0] = names[0].removeprefix("# ")
     for i, name in names.items():
         if not name:
             raise EcsynthError(f"line {first.line}: column {i + 1} needs a name in this header row")
-    rows = [Row(line, [cells[i] for i in names]) for line, cells in rows]
-    return Table(list(names.values()), rows, delimiter, spaced, max(names))
+    kept = [cells[i] for i in names]
+    return Table(list(names.values()), kept, lines, delimiter, spaced, max(names))
+
+
+def _first_row(rows: list[Row]) -> Row:
+    """The first row of the table itself, below any title and notes."""
+    width, _ = _usual_width(rows)
+    for i, (above, below) in enumerate(itertools.pairwise(rows), 1):
+        set_off = below.line > above.line + 1 or (_is_comment(above) and not _is_comment(below))
+        if set_off and len(below.cells) == _filled(below) == width and _is_title(rows[:i], below):
+            return below
+        if set_off and len(above.cells) >= width:
+            break
+    heads = (row for row in rows if _filled(row) > 1 and 2 * len(row.cells) > width)
+    if (first := next(heads, None)) is None:
+        raise EcsynthError("a table needs two columns or more, with commas, semicolons or tabs")
+    return first
+
+
+def _is_title(rows: list[Row], header: Row) -> bool:
+    """Whether the rows are narrower than a header of words, or are prose where it is not."""
+    return not all(map(_is_value, header.cells)) and all(
+        _filled(row) < len(header.cells) or (_is_spaced(row) and not _is_spaced(header))
+        for row in rows
+    )
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("# ")
+
+
+def _is_spaced(row: Row) -> bool:
+    return all(cell.startswith(" ") for cell in row.cells[1:])
+
+
+def _is_value(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell.strip())) or cell_value(cell, ";") is not None
+
+
+def _columns(
+    first: Row, records: Iterator[tuple[int, list[str]]], delimiter: str, headed: bool
+) -> tuple[Sequence[int], list[list[str]]]:
+    """The lines and the columns of all rows but the header and its repetitions."""
+    header, width = first.cells if headed else None, len(first.cells)
+    lines, flat = array("l"), list[str]()
+    for line, cells in itertools.chain([first], records):
+        if len(cells) != width:
+            if any(map(str.strip, cells[width:])):
+                raise EcsynthError(
+                    f"line {line} has {len(cells)} cells, but line {first.line} has {width}; "
+                    f"put quotes around a cell that contains {delimiter!r}"
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+        if cells != header:
+            lines.append(line)
+            flat += cells
+            if len(flat) > MAX_CELLS:
+                raise EcsynthError(f"line {line}: the table has more than {MAX_CELLS:,} cells")
+    return lines, [flat[i::width] for i in range(width)]
 
 
 def _refuse_rivals(samples: dict[str, list[Row]], delimiter: str, header: int) -> None:
@@ -94,27 +167,24 @@ def _refuse_rivals(samples: dict[str, list[Row]], delimiter: str, header: int) -
             )
 
 
-def table_examples(text: str, domain: Domain) -> list[tuple[list[Any], Any]]:
-    """The rows whose last cell is filled, as inputs and an output."""
-    table = read_table(text)
-    table = table._replace(rows=[row for row in table.rows if row.cells[-1].strip()])
-    if not table.rows:
-        raise EcsynthError(f"no row has an output in the last column, {table.columns[-1]!r}")
-    columns = [_column(table, i, domain) for i in range(len(table.columns))]
-    return [(inputs, output) for *inputs, output in zip(*columns, strict=True)]
+def _sample(text: str, delimiter: str) -> list[Row]:
+    return [Row(*record) for record in _records(text[:SAMPLE_CHARACTERS], delimiter, 1)]
 
 
-def _rows(text: str, delimiter: str, **dialect: Any) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **dialect)
-    rows, line = [], 1
+def _records(
+    text: str, delimiter: str, start: int, **dialect: Any
+) -> Iterator[tuple[int, list[str]]]:
+    """The line and the cells of each row that is not empty, from line `start` on."""
+    source = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # a byte a letter
+    reader = csv.reader(itertools.islice(source, start - 1, None), delimiter=delimiter, **dialect)
+    line = start
     try:
         for cells in reader:
-            rows.append(Row(line, cells))
-            line = reader.line_num + 1
+            if any(map(str.strip, cells)):
+                yield line, cells
+            line = start + reader.line_num
     except csv.Error as error:
-        if reader.dialect.strict:
-            raise EcsynthError(f"line {line}: {error}; check the quotes") from None
-    return [row for row in rows if _filled(row)]
+        raise EcsynthError(f"line {line}: {error}; check the quotes") from None
 
 
 def _filled(row: Row) -> int:
@@ -129,55 +199,13 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
 
 def cell_value(cell: str, delimiter: str) -> Any:
     """The number, truth value, list or object that a cell spells as JSON does. `007` is none."""
-    cell = cell.strip().replace("\N{MINUS SIGN}", "-")
+    cell = cell.strip().replace(MINUS, "-")
     if cell.lower() in ("true", "false"):
         return cell.lower() == "true"
     if delimiter == ";" and DECIMAL_COMMA.fullmatch(cell):
         cell = cell.replace(",", ".")
-    try:
-        value = json.loads(cell, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
-        return None
-    return None if isinstance(value, str) else value
-
-
-def _column(table: Table, position: int, domain: Domain) -> list[Any]:
-    """Values if every cell spells one that the domain has a use for, and otherwise text."""
-    name, cells = table.columns[position], [row.cells[position] for row in table.rows]
-    if TEXT_COLUMN.search(name):
-        return cells
-    values = [cell_value(cell, table.delimiter) for cell in cells]
-    others = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
-    kinds = _kinds(domain)
-    if "STRING" in domain.primitives and {int, float, type(None)} & set(map(type, values)):
-        return cells  # a domain that edits text reads numbers from it, and loses no digit
-
-    def refusal(cell: str, cause: str) -> EcsynthError:
-        line = next(row.line for row in table.rows if row.cells[position].strip() == cell)
-        remedy = f", or call the column '{name}: text'" * (str in kinds)
-        return EcsynthError(f"line {line}, column {name!r}: {reprlib.repr(cell)} {cause}{remedy}")
-
-    if str in kinds and (
-        (others and int not in kinds)
-        or {int, float}.intersection(map(type, values)) - kinds
-        or any(map(LEADING_ZERO.match, others))
-        or (2 * len(others) >= len(cells) and not any(map(GROUPED.fullmatch, others)))
-    ):
-        return cells
-    if domain.classes and len(others) == len(cells) and not any(map(GROUPED.fullmatch, others)):
-        return others  # dates, names of enum members and the like
-    if others:
-        raise refusal(
-            others[0], "is not a value as JSON writes it; write 1200, 1.5, true or [1, 2]"
-        )
-    dotted = [cell.strip() for cell in cells if "." in cell]
-    if table.delimiter == ";" and dotted and all(map(GROUPED.fullmatch, dotted)):
-        raise refusal(dotted[0], "may have a decimal or a thousands point; write 1,2 or 1200")
-    return values
-
-
-def _kinds(domain: Domain) -> set[Any]:
-    """The Python classes behind the domain's types."""
-    kinds = {getattr(cls, "__supertype__", cls) for cls in domain.classes.values()}
-    kinds |= {kind for kind, t in SCALARS.items() if t in domain.types}
-    return kinds | {int} if float in kinds else kinds
+    if BARE_POINT.fullmatch(cell):
+        return float(cell)
+    with suppress(ValueError, RecursionError):
+        return None if isinstance(value := JSON.decode(cell), str) else value
+    return None

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from ecsynth.errors import EcsynthError, located
+from ecsynth.files.columns import table_examples
 from ecsynth.files.domains import load_domain
 from ecsynth.files.reading import PathLike, parse_json, read_json, read_text
 from ecsynth.files.sygus import sygus_task
-from ecsynth.files.tables import table_examples
+from ecsynth.files.tables import read_table
 from ecsynth.model.domain import Domain
 from ecsynth.model.task import Task
 
@@ -69,7 +70,7 @@ def _json_lines(path: Path, domain: Domain) -> list[Task]:
 
 
 def _table(path: Path, domain: Domain) -> list[Task]:
-    return [Task(path.stem, table_examples(read_text(path), domain))]
+    return [Task(path.stem, table_examples(read_table(read_text(path)), domain))]
 
 
 def _sygus(path: Path, domain: Domain) -> list[Task]:
