@@ -46,5 +46,6 @@ from .model.likelihoods import size_principle as size_principle
 from .model.result import Outcome as Outcome
 from .model.sampling import sample_programs as sample_programs
 from .model.task import Task as Task
+from .regression.bank import Bank as Bank
 from .runs.results import Results as Results
 from .runs.results import TaskResult as TaskResult

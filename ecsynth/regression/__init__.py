@@ -1,0 +1,1 @@
+"""Symbolic regression: formulas with fitted constants, from a table of numbers."""
