@@ -15,6 +15,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy ecsynth domains
+	$(BIN)/lint-imports --no-cache --no-logo
 
 clean:
 	rm -rf .venv build dist *.egg-info

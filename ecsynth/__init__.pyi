@@ -27,6 +27,7 @@ from .language.evaluation import evaluate as evaluate
 from .language.export import to_python as to_python
 from .language.inference import infer_type as infer_type
 from .language.readable import readable as readable
+from .language.reduction import beta_reduce as beta_reduce
 from .language.syntax import parse_type as parse_type
 from .model.candidate import Candidate as Candidate
 from .model.domain import Domain as Domain
@@ -49,3 +50,4 @@ from .model.task import Task as Task
 from .regression.bank import Bank as Bank
 from .runs.results import Results as Results
 from .runs.results import TaskResult as TaskResult
+from .search.rules import rule_names as rule_names

@@ -29,7 +29,6 @@ from tabulate import tabulate
 import ecsynth
 from ecsynth import Results, Task
 from ecsynth.domains import samples, string_tasks
-from ecsynth.language.reduction import beta_reduce
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 STRING = r'"((?:[^"]|"")*)"'
@@ -162,7 +161,7 @@ def pictures(e: Experiment, name: str) -> Row:
         for frontier in json.loads(file.read_text())["frontiers"]:
             task, texts = frontier["name"], [entry["program"] for entry in frontier["programs"]]
             for program in texts if task in ours else ():
-                opened = beta_reduce(domain.parse(program), inline=True)
+                opened = ecsynth.beta_reduce(domain.parse(program), inline=True)
                 nats = -domain.library.log_prior(opened, results[task].type)
                 theirs[task] = min(nats, theirs.get(task, nats))
     ratios = [ours[task] / nats for task, nats in theirs.items()]

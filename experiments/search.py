@@ -109,12 +109,10 @@ class Experiment:
                 yield row | {"solved": results.solved, "right on held-out": right}
 
     def rules(self) -> Iterator[Row]:
-        from ecsynth.search.rules import RULES  # only for the names; it is slow to import
-
         others = [*user_domains(), *map(ecsynth.load_domain, BUNDLED)]
         problems = [self.problem(), *((domain, domain.tasks[:MOST_TASKS]) for domain in others)]
         full: dict[str, Results] = {}
-        for off in [], *([name] for name in RULES), ["rules"]:
+        for off in [], *([name] for name in ecsynth.rule_names()), ["rules"]:
             row, longer = {"off": "".join(off) or "none"}, 0.0
             for domain, tasks in problems:
                 share = self.steps * len(tasks) // len(problems[0][1])

@@ -51,13 +51,18 @@ RULES: dict[str, Rule] = {
 ALL = "rules"
 
 
+def rule_names(domain: Domain | None = None) -> list[str]:
+    """The rules that `off` can name: those of every search, and the domain's own."""
+    return [*RULES, *map(declared.name_of, domain.rules if domain else ())]
+
+
 def rules_of(domain: Domain, off: Collection[str]) -> list[Rule]:
     """Ours and the domain's, but for those that `off` names."""
     own = [
         (declared.name_of(r), functools.partial(declared.apply, domain, r)) for r in domain.rules
     ]
     rules: list[tuple[str, Rule]] = [*RULES.items(), *own]
-    names = [name for name, _ in rules]
+    names = rule_names(domain)
     if unknown := sorted(set(off) - {*names, ALL}):
         raise EcsynthError(
             f"no rule is called {unknown[0]!r}: there are {', '.join(names)}, and {ALL!r} for all"
