@@ -51,3 +51,6 @@ from .regression.bank import Bank as Bank
 from .runs.results import Results as Results
 from .runs.results import TaskResult as TaskResult
 from .search.rules import rule_names as rule_names
+from .sweeping import sweep as sweep
+from .sweeps.results import Sweep as Sweep
+from .sweeps.results import SweepRun as SweepRun

@@ -25,8 +25,9 @@ from ecsynth.model.library import Library
 from ecsynth.model.serial import library_from_json, library_to_json
 from ecsynth.model.task import Task
 from ecsynth.runs import store
+from ecsynth.runs.allotment import memory_of_a_job
 from ecsynth.runs.results import Results
-from ecsynth.runs.settings import DEFAULT_MEMORY, Settings
+from ecsynth.runs.settings import Settings
 
 SOLVE_SECONDS, LEARN_SECONDS = 10.0, 60.0
 """The budgets when none is given."""
@@ -92,7 +93,7 @@ def solve(
     jobs: int | None = None,
     seed: int = 0,
     frontier: int = DEFAULT_SIZE,
-    memory: int = DEFAULT_MEMORY,
+    memory: int | None = None,
     off: Iterable[str] = (),
     progress: bool = True,
 ) -> Results:
@@ -104,13 +105,14 @@ def solve(
     time, steps: the budget, in seconds or in repeatable units of work. By default 10 seconds.
     jobs: worker processes. By default one for each core that this process may use.
     frontier: how many programs to keep for a task.
-    memory: the bytes that one job may use.
+    memory: the bytes that one job may use. By default 2 GB, or with `time` its share if less.
     off: names of search rules to switch off.
     progress: whether to show progress on standard error.
     """
     from ecsynth.runs.exploration import Exploration, running  # joblib is slow to import
 
     time = SOLVE_SECONDS if time is None and steps is None else time
+    memory = memory_of_a_job(jobs, steps is not None) if memory is None else memory
     settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
     with running(settings, jobs, progress) as runner:
         domain = load_domain(domain)
@@ -139,7 +141,7 @@ def learn(
     out: PathLike | None = None,
     compression: bool = True,
     frontier: int = DEFAULT_SIZE,
-    memory: int = DEFAULT_MEMORY,
+    memory: int | None = None,
     off: Iterable[str] = (),
     progress: bool = True,
 ) -> Run:
@@ -156,6 +158,7 @@ def learn(
     from ecsynth.runs.learning import Learning
 
     time = LEARN_SECONDS if time is None and steps is None else time
+    memory = memory_of_a_job(jobs, steps is not None) if memory is None else memory
     settings = Settings(time, steps, iterations, seed, compression, frontier, memory, _names(off))
     folder = None if out is None else Path(out)
     with running(settings, jobs, progress) as runner:

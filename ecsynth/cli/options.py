@@ -2,37 +2,14 @@
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
+from ecsynth.quantities import duration, memory
+
 Command = TypeVar("Command", bound=Callable[..., Any])
-
-SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
-BYTES = {"": 1} | {
-    prefix + suffix: 1024**power
-    for power, prefix in enumerate("kmgt", 1)
-    for suffix in ("", "b", "ib")
-}
-
-
-def _quantity(units: Mapping[str, int], examples: str) -> Callable[[str], float]:
-    """A parser of positive numbers that may be followed by a unit."""
-
-    def parse(text: str) -> float:
-        match = re.fullmatch(r"([0-9]*\.?[0-9]+(?:e[0-9]+)?)\s*([a-z]*)", text.strip().lower())
-        if not match or not 0 < (value := float(match[1]) * units.get(match[2], 0)) < math.inf:
-            raise ValueError(f"{text!r} is not a positive amount such as {examples}")
-        return value
-
-    return parse
-
-
-duration = _quantity(SECONDS, "90s, 10m or 1h")
-memory = _quantity(BYTES, "500M or 2G")
 
 domain_argument = click.argument("domain")
 json_option = click.option(
@@ -76,7 +53,7 @@ def search_options(command: Command) -> Command:
             "--memory",
             type=lambda text: int(memory(text)),
             metavar="SIZE",
-            help="The memory of one job: 500M, 4G. Default: 2G.",
+            help="The memory of one job: 500M, 4G. Default: 2G, if so much is allotted.",
         ),
         click.option(
             "--off", multiple=True, metavar="RULE", help="Switch a search rule off. Repeatable."

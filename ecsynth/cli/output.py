@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +9,8 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import click
+
+from ecsynth.files.reading import json_text
 
 
 @contextmanager
@@ -28,8 +29,7 @@ def diverted() -> Iterator[None]:
 
 
 def print_json(data: Any) -> None:
-    """JSON has no infinity, so the logarithm of probability 0 is written as null."""
-    click.echo(json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None)))
+    click.echo(json_text(data))
 
 
 def print_text(text: str) -> None:

@@ -54,6 +54,11 @@ def read_json(path: PathLike) -> Any:
     return parse_json(read_text(path))
 
 
+def json_text(data: Any) -> str:
+    """JSON has no infinity, so the logarithm of probability 0 is written as null."""
+    return json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None))
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(made := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)

@@ -11,13 +11,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
-from joblib import cpu_count
-
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
+from ecsynth.runs.allotment import jobs_within
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.groups import deal, fixed_count
 from ecsynth.runs.pool import Job, Pool
@@ -64,7 +63,7 @@ class Runner:
 @contextmanager
 def running(settings: Settings, jobs: int | None, progress: bool) -> Iterator[Runner]:
     """Start the clock and the first worker. No worker outlives the block."""
-    jobs = cpu_count() if jobs is None else jobs
+    jobs = jobs_within(settings.memory) if jobs is None else jobs
     require_whole("jobs", jobs, 1)
     budget = Budget(settings)
     with (

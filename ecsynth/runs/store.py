@@ -113,7 +113,7 @@ COPIED = [f.name for f in fields(Record) if f.name not in CONVERTED]
 
 
 @contextmanager
-def _blamed(path: Path) -> Iterator[None]:
+def blamed(path: Path) -> Iterator[None]:
     with located(path):
         try:
             yield
@@ -126,7 +126,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Make the folder, and keep other runs out of it. The lock ends with its process."""
     from filelock import FileLock, Timeout
 
-    with _blamed(folder):
+    with blamed(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
             held = FileLock(folder / "run.lock").acquire(blocking=False)
@@ -163,7 +163,7 @@ def write_data(data: RunData, folder: Path) -> None:
 def write_whole(path: Path, text: str) -> None:
     """Whenever this is cut short, the last complete file is still there."""
     draft = path.with_name(f"{path.name}.part")
-    with _blamed(path):
+    with blamed(path):
         try:
             with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(text)
@@ -176,7 +176,7 @@ def write_whole(path: Path, text: str) -> None:
 
 def read_data(file: Path) -> RunData:
     """A run's file as plain data, which needs no domain."""
-    with _blamed(file):
+    with blamed(file):
         try:
             raw = json.loads(file.read_bytes())
         except (ValueError, RecursionError) as error:

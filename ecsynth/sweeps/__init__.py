@@ -1,0 +1,1 @@
+"""Many runs: a plan, its jobs, where they are carried out, and the table of their results."""
