@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ecsynth.cli.check import check
+from ecsynth.cli.completion import complete_values
 from ecsynth.cli.compress import compress
 from ecsynth.cli.infer import infer
 from ecsynth.cli.programs import enumerate_, score
@@ -42,3 +43,6 @@ def main() -> None:
 
     DOMAIN is an installed domain's name, such as lists, or a Python file that defines `domain`.
     """
+
+
+complete_values(main)

@@ -63,18 +63,18 @@ def table_examples(table: Table, domain: Domain) -> list[tuple[list[Any], Any]]:
     table = table.filled(-1)
     if not table.lines:
         raise EcsynthError(f"no row has an output in the last column, {table.columns[-1]!r}")
-    columns = [_column(table, i, domain) for i in range(len(table.columns))]
+    kinds = _kinds(domain)
+    columns = [_column(table, i, domain, kinds) for i in range(len(table.columns))]
     return [(inputs, output) for *inputs, output in zip(*columns, strict=True)]
 
 
-def _column(table: Table, position: int, domain: Domain) -> list[Any]:
+def _column(table: Table, position: int, domain: Domain, kinds: set[Any]) -> list[Any]:
     """Values if every cell spells one that the domain has a use for, and otherwise text."""
     name, cells = table.columns[position], table.cells[position]
     if TEXT_COLUMN.search(name):
         return cells
     values = [cell_value(cell, table.delimiter) for cell in cells]
     others = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
-    kinds = _kinds(domain)
     if "STRING" in domain.primitives and {int, float, type(None)} & set(map(type, values)):
         return cells  # a domain that edits text reads numbers from it, and loses no digit
     commas = table.delimiter != "," and others and all(map(DECIMAL_COMMA.fullmatch, others))

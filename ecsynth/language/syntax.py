@@ -147,7 +147,7 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
             return Index(int(token[1:]))
         if (literal := _literal(token, primitives)) is None:
             tokens.fail("expected a term, found ')'" if token == ")" else f"unknown name {token!r}")
-        return literal
+        return primitives.get(str(literal), literal)  # `01` is written back as `1`
 
     result, _ = term(0, 0)
     tokens.finish()
