@@ -72,7 +72,7 @@ class Run:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM ended a search. `result` holds what had been found."""
+    """Ctrl-C or a signal ended a search. `result` holds what had been found."""
 
     result: Any
 
@@ -91,6 +91,7 @@ def solve(
     time: float | None = None,
     steps: int | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     seed: int = 0,
     frontier: int = DEFAULT_SIZE,
     memory: int | None = None,
@@ -104,6 +105,7 @@ def solve(
     library: a library, a run, a library file or a run folder. By default the uniform one.
     time, steps: the budget, in seconds or in repeatable units of work. By default 10 seconds.
     jobs: worker processes. By default one for each core that this process may use.
+    cluster: the address of a Dask scheduler, whose workers search instead; at most `jobs` of them.
     frontier: how many programs to keep for a task.
     memory: the bytes that one job may use. By default 2 GB, or with `time` its share if less.
     off: names of search rules to switch off.
@@ -114,7 +116,7 @@ def solve(
     time = SOLVE_SECONDS if time is None and steps is None else time
     memory = memory_of_a_job(jobs, steps is not None) if memory is None else memory
     settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
-    with running(settings, jobs, progress) as runner:
+    with running(settings, jobs, progress, cluster) as runner:
         domain = load_domain(domain)
         model = read_model(library, domain)
         search = Exploration(runner, domain, required_tasks(tasks, domain))
@@ -137,6 +139,7 @@ def learn(
     steps: int | None = None,
     iterations: int | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     seed: int = 0,
     out: PathLike | None = None,
     compression: bool = True,
@@ -161,7 +164,7 @@ def learn(
     memory = memory_of_a_job(jobs, steps is not None) if memory is None else memory
     settings = Settings(time, steps, iterations, seed, compression, frontier, memory, _names(off))
     folder = None if out is None else Path(out)
-    with running(settings, jobs, progress) as runner:
+    with running(settings, jobs, progress, cluster) as runner:
         domain = load_domain(domain)
         train = required_tasks(tasks, domain)
         own_test = domain.test if tasks is None and test is None else ()

@@ -45,6 +45,9 @@ def search_options(command: Command) -> Command:
         click.option(
             "--jobs", type=positive, metavar="N", help="Worker processes. Default: one a core."
         ),
+        click.option(
+            "--cluster", metavar="ADDRESS", help="Search on the workers of this Dask scheduler."
+        ),
         click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Default: 0."),
         click.option(
             "--frontier", type=positive, metavar="K", help="Programs kept a task. Default: 5."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import reprlib
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -132,6 +133,12 @@ class Domain:
         """The types of data, free of variables, that the primitives' signatures mention."""
         named = dict.fromkeys(part for p in self.primitives.values() for part in parts(p.type))
         return [t for t in named if not variables(t) and not is_arrow(t)]
+
+    def without_tasks(self) -> Domain:
+        """A copy that is light to send, however large the domain's own suite."""
+        light = copy.copy(self)
+        light._tasks = light._test = ()
+        return light
 
     def parse(self, text: str) -> Program:
         return parse_program(text, self.primitives)

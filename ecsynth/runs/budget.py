@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import signal
 import threading
 import time
@@ -12,6 +13,10 @@ from ecsynth.runs.settings import Settings
 
 STEPS_PER_SECOND = 400_000
 """Roughly what two cores do. Only used to size iterations, so that both budgets act alike."""
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+"""Those that ask a run to stop. Slurm warns of the end of a job with one of the last two."""
+SECONDS_TO_SAVE = 10.0
 
 
 class Budget:
@@ -63,16 +68,20 @@ class Budget:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """The first Ctrl-C or SIGTERM only sets `interrupted`, so that the run stops at a point
-        where it can be saved. A second one stops it at once. An application's handlers stay."""
+        """The first signal only sets `interrupted`, so that the run stops at a point where it can
+        be saved. A second Ctrl-C stops it at once. Schedulers send several signals in a row, so
+        those do that only after there was time to save. An application's handlers stay."""
+        first = math.inf
 
-        def handle(*_: object) -> None:
-            self.check()
-            self.interrupted = True
+        def handle(number: int, _: object) -> None:
+            nonlocal first
+            if number == signal.SIGINT or time.monotonic() > first + SECONDS_TO_SAVE:
+                self.check()
+            self.interrupted, first = True, min(first, time.monotonic())
 
-        defaults = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+        defaults = (signal.default_int_handler, signal.SIG_DFL)
         main = threading.current_thread() is threading.main_thread()
-        taken = [s for s, default in defaults.items() if main and signal.getsignal(s) is default]
+        taken = [s for s in SIGNALS if main and signal.getsignal(s) in defaults]
         before = {s: signal.signal(s, handle) for s in taken}
         try:
             yield

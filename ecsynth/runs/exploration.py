@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import math
 import random
-import statistics
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from ecsynth.errors import EcsynthError
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.protocol import Model
@@ -18,18 +19,22 @@ from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.runs.allotment import jobs_within
 from ecsynth.runs.budget import Budget
-from ecsynth.runs.groups import deal, fixed_count
-from ecsynth.runs.pool import Job, Pool
+from ecsynth.runs.groups import deal, fixed_count, timed_count
+from ecsynth.runs.pool import AnyPool, Job, LocalPool
 from ecsynth.runs.progress import Progress
 from ecsynth.runs.settings import Settings, require_whole
 from ecsynth.runs.unit import Finding, Trial, Unit
 
 T = TypeVar("T")
 
+INSTALL_DASK = "pip install distributed"
+
 SHORTEST = 0.5
 """Seconds. No search is started for less."""
 TIME_TO_REPEAT = 10.0
 """Seconds past the deadline in which a dead worker's unit may still show what killed it."""
+SAVE_EVERY, WORK_PER_SAVE = 1.0, 20
+"""New solutions are saved within a second, unless that takes over a twentieth of the time."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Runner:
 
     settings: Settings
     budget: Budget
-    pool: Pool
+    pool: AnyPool
     progress: Progress
 
     def check(
@@ -49,7 +54,7 @@ class Runner:
     ) -> T:
         """Call `check` in a worker, while the others that the tasks will need start up."""
         self.pool.start(len(tasks) if self.budget.timed else fixed_count(len(tasks)))
-        job = self.pool.submit(Trial(domain, tasks, check))
+        job = self.pool.submit(Trial(domain.without_tasks(), tasks, check))
         self.wait()
         return cast(T, job.report.answer)
 
@@ -61,18 +66,34 @@ class Runner:
 
 
 @contextmanager
-def running(settings: Settings, jobs: int | None, progress: bool) -> Iterator[Runner]:
+def running(
+    settings: Settings, jobs: int | None, progress: bool, cluster: str | None = None
+) -> Iterator[Runner]:
     """Start the clock and the first worker. No worker outlives the block."""
-    jobs = jobs_within(settings.memory) if jobs is None else jobs
-    require_whole("jobs", jobs, 1)
+    if jobs is not None:
+        require_whole("jobs", jobs, 1)
     budget = Budget(settings)
     with (
         budget.interruptible(),
         closing(Progress(budget, progress)) as shown,
-        closing(Pool(jobs, settings.memory, budget, shown)) as pool,
+        closing(_pool(cluster, jobs, settings.memory, budget, shown)) as pool,
     ):
         pool.start(1)
         yield Runner(settings, budget, pool, shown)
+
+
+def _pool(
+    cluster: str | None, jobs: int | None, memory: int, budget: Budget, progress: Progress
+) -> AnyPool:
+    if cluster is None:
+        return LocalPool(jobs or jobs_within(memory), memory, budget, progress)
+    if not isinstance(cluster, str) or not cluster.strip():
+        raise EcsynthError(f"cluster is a Dask scheduler's address, not {cluster!r}")
+    try:
+        from ecsynth.runs.cluster import DaskPool
+    except ModuleNotFoundError as error:
+        raise EcsynthError(f"a cluster needs Dask ({error}): {INSTALL_DASK}") from None
+    return DaskPool(cluster, jobs, memory, budget, progress)
 
 
 def nothing_found(task: Task) -> Result:
@@ -93,14 +114,29 @@ class Exploration:
     """Tasks and the best that is known for them, which survives whatever ends a search.
 
     `seconds` gives, for each solved task, the time from the start to its first solution.
+    `save` is called during a search, soon after tasks are solved.
     """
 
-    def __init__(self, runner: Runner, domain: Domain, tasks: Sequence[Task]) -> None:
-        self.domain = domain
+    def __init__(
+        self,
+        runner: Runner,
+        domain: Domain,
+        tasks: Sequence[Task],
+        save: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.domain = domain.without_tasks()
+        self.save = save
+        self.early: dict[str, Result] = {}
+        """First solutions from units that are still running. They stay out of `results`, which
+        must not depend on when a unit reports."""
         self.tasks = tasks
         self.results = {task.name: nothing_found(task) for task in tasks}
         self.seconds: dict[str, float] = {}
         self._runner = runner
+
+    def best(self) -> list[Result]:
+        """All that is known, in the tasks' order."""
+        return [self.early.get(name, result) for name, result in self.results.items()]
 
     def explore(self, model: Model, amount: float, label: str, most: float = 0.0) -> None:
         """Spend up to `amount` of the budget. The label is shown, and varies the seed.
@@ -135,49 +171,74 @@ class _Round:
         self._seeds = random.Random(f"{runner.settings.seed} {label}")
         self._solved = {name for name, r in board.results.items() if r.frontier.solved}
         self._arrivals: list[float] = []
-        self._jobs: list[Job] = []
+        self._parse = functools.cache(board.domain.parse)
+        self._steps: dict[Job, int] = {}
+        self._active: dict[Job, int] = {}
+        """The jobs that have not ended, each with the number of turns that its worker has left."""
         self._shared: dict[Job, set[str]] = {}
+        self._cut_short: deque[Job] = deque()
+        self._unsaved, self._save_at = False, 0.0
 
     def for_steps(self, tasks: Sequence[Task], steps: float) -> list[Job]:
-        self._jobs = []
-        for group in deal(tasks, self._solved, fixed_count(len(tasks))):
-            self._submit(group, steps * len(group) / len(tasks))
+        groups = deal(tasks, self._solved, fixed_count(len(tasks)))
+        jobs = [self._submit(group, steps * len(group) / len(tasks)) for group in groups]
         for _ in self._polls():
             pass
-        self._runner.budget.charge(sum(job.report.steps for job in self._jobs))
-        return self._jobs
+        self._runner.budget.charge(sum(job.report.steps for job in jobs))
+        self._steps.clear()
+        return jobs
 
     def for_seconds(self, seconds: float, most: float) -> None:
-        budget, pool = self._runner.budget, self._runner.pool
-        for group in deal(self._board.tasks, self._solved, pool.size):
-            self._submit(group, math.inf)
+        """Groups that outnumber the workers take equal turns, in an order that varies, since the
+        time may not reach to the last of them."""
+        budget, pool, tasks = self._runner.budget, self._runner.pool, self._board.tasks
+        groups = deal(tasks, self._solved, timed_count(len(tasks), pool.size))
+        if len(groups) > pool.size:
+            self._seeds.shuffle(groups)
+        self._occupy(groups)
         start = deadline = math.inf
         for _ in self._polls():
-            if start == math.inf and all(job.started for job in self._jobs):
-                start, seconds = budget.spent, max(min(seconds, budget.left), SHORTEST)
+            now = budget.elapsed
+            if start == math.inf and not any(map(pool.starting, self._active)):
+                start, seconds = now, max(min(seconds, budget.left), SHORTEST)
             if start < math.inf:
-                median = statistics.median_high(self._arrivals or [math.inf])
-                overtime = most if any(map(self._unsolved, self._jobs)) else 0
+                median = self._arrivals[len(self._arrivals) // 2] if self._arrivals else math.inf
+                overtime = most if any(map(self._unsolved, self._active)) else 0
                 deadline = start + max(seconds, min(2 * (median - start), overtime))
-            for job in self._jobs:
-                late = budget.spent > deadline + TIME_TO_REPEAT * job.repeated
-                if late or (job in self._shared and not self._unsolved(job)):
+            for job, turns in self._active.items():
+                end = deadline + TIME_TO_REPEAT * job.repeated
+                if turns > 1 and job.started_at is not None and not job.repeated:
+                    turn = max((start + seconds - job.started_at) / turns, SHORTEST)
+                    end = min(end, job.started_at + turn)
+                if now > end or (job in self._shared and not self._unsolved(job)):
                     pool.stop(job)
-            if pool.busy < pool.size and budget.spent + SHORTEST < deadline < math.inf:
-                self._share_out()
+            if now + SHORTEST < deadline:
+                self._occupy(groups)
+                while deadline < math.inf and pool.busy < pool.size and (spare := self._spare()):
+                    self._submit(spare, math.inf)
 
-    def _share_out(self) -> None:
-        """Give an idle worker half of the unsolved tasks of the unit that has most. That unit
-        keeps its banks and goes on, until none of its tasks is unsolved."""
+    def _occupy(self, groups: list[list[Task]]) -> None:
+        pool = self._runner.pool
+        while groups and pool.busy < pool.size:
+            turns = math.ceil(len(groups) / pool.size)
+            self._submit(groups.pop(0), math.inf, turns)
+
+    def _spare(self) -> list[Task]:
+        """Tasks for an idle worker: those whose turn ended before they were solved, or else half of
+        the unsolved tasks of the unit that has most. That unit keeps its banks and goes on, until
+        none of its tasks is unsolved."""
+        while self._cut_short:
+            if tasks := self._unsolved(self._cut_short.popleft()):
+                return tasks
         spare = {
             job: [t for t in self._unsolved(job) if t.name not in self._shared.get(job, ())]
-            for job in self._jobs
-            if not job.report.last
+            for job in self._active
         }
         job = max(spare, key=lambda job: len(spare[job]), default=None)
-        if job is not None and (half := spare[job][1::2]):
-            self._shared.setdefault(job, set()).update(task.name for task in half)
-            self._submit(half, math.inf)
+        if job is None or not (half := spare[job][1::2]):
+            return []
+        self._shared.setdefault(job, set()).update(task.name for task in half)
+        return half
 
     def _unsolved(self, job: Job) -> list[Task]:
         findings = job.report.findings
@@ -188,44 +249,63 @@ class _Round:
             and (task.name not in findings or findings[task.name].outcome is Outcome.BUDGET_SPENT)
         ]
 
-    def _submit(self, tasks: Sequence[Task], steps: float) -> None:
+    def _submit(self, tasks: Sequence[Task], steps: float, turns: int = 1) -> Job:
         known = [Finding.of(self._board.results[task.name]) for task in tasks]
         seed, settings = self._seeds.getrandbits(31), self._runner.settings
         unit = Unit(self._board.domain, tasks, self._model, known, steps, seed, settings)
-        self._jobs.append(self._runner.pool.submit(unit))
+        self._active[job := self._runner.pool.submit(unit)] = turns
+        return job
 
     def _polls(self) -> Iterator[None]:
         """Follow the jobs to their end, and keep what they found however it comes."""
         budget, pool = self._runner.budget, self._runner.pool
         try:
             while pool.busy:
-                pool.poll()
-                self._take_news()
+                for job in pool.poll():
+                    self._take_news(job)
+                for job in [job for job in self._active if not pool.holds(job)]:
+                    self._gather(job)
+                self._tell()
                 if budget.interrupted:
-                    for job in self._jobs:
+                    for job in self._active:
                         pool.stop(job)
                 else:
                     yield
             budget.check()
         finally:
-            self._gather()
+            for job in list(self._active):
+                self._take_news(job)
+                self._gather(job)
+            self._board.early.clear()
 
-    def _take_news(self) -> None:
-        budget = self._runner.budget
-        for job in self._jobs:
-            for name in sorted(set(job.report.solved) - self._solved):
-                self._solved.add(name)
-                self._arrivals.append(budget.spent)
-                self._board.seconds.setdefault(name, budget.elapsed)
-        steps = 0 if budget.timed else sum(job.report.steps for job in self._jobs)
-        status = f"{self._label}: {len(self._solved)} of {len(self._board.tasks)} solved"
-        self._runner.progress.show(status, steps)
+    def _take_news(self, job: Job) -> None:
+        now, board = self._runner.budget.elapsed, self._board
+        self._steps[job] = job.report.steps
+        new = set(job.report.solved) - self._solved
+        for task in (task for task in job.work.tasks if task.name in new):
+            self._solved.add(task.name)
+            self._arrivals.append(now)
+            board.seconds.setdefault(task.name, now)
+            board.early[task.name] = job.report.findings[task.name].result(task, self._parse)
+            self._unsaved = True
 
-    def _gather(self) -> None:
+    def _gather(self, job: Job) -> None:
         results, size = self._board.results, self._runner.settings.frontier
-        parse = functools.cache(self._board.domain.parse)
-        for job in self._jobs:
-            for task in job.work.tasks:
-                if found := job.report.findings.get(task.name):
-                    new = found.result(task, parse)
-                    results[task.name] = combined(results[task.name], new, size)
+        for task in job.work.tasks:
+            if found := job.report.findings.get(task.name):
+                new = found.result(task, self._parse)
+                results[task.name] = combined(results[task.name], new, size)
+                if new.frontier.solved:
+                    self._board.early.pop(task.name, None)
+        if self._active.pop(job) > 1 and not job.report.finished:
+            self._cut_short.append(job)
+
+    def _tell(self) -> None:
+        """Show the progress, and save new solutions."""
+        budget = self._runner.budget
+        status = f"{self._label}: {len(self._solved)} of {len(self._board.tasks)} solved"
+        self._runner.progress.show(status, 0 if budget.timed else sum(self._steps.values()))
+        if self._unsaved and (began := budget.elapsed) >= self._save_at:
+            self._board.save()
+            rest = max(SAVE_EVERY, WORK_PER_SAVE * (budget.elapsed - began))
+            self._unsaved, self._save_at = False, began + rest

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 from collections.abc import Collection, Sequence
 
@@ -9,11 +10,17 @@ from ecsynth.language.types import Type, split
 from ecsynth.model.task import Task
 
 LARGEST, SMALLEST_TO_SPLIT = 48, 16
+LARGEST_TIMED = 256
 
 
 def fixed_count(tasks: int) -> int:
     """The number of groups under a budget of steps, where the jobs must play no part."""
     return 1 if tasks < SMALLEST_TO_SPLIT else 2 * math.ceil(tasks / (2 * LARGEST))
+
+
+def timed_count(tasks: int, workers: int) -> int:
+    """The number of groups under a budget of time: the fewest that give each worker as many."""
+    return workers * math.ceil(tasks / (workers * LARGEST_TIMED))
 
 
 def deal(tasks: Sequence[Task], solved: Collection[str], count: int) -> list[list[Task]]:
@@ -26,12 +33,20 @@ def deal(tasks: Sequence[Task], solved: Collection[str], count: int) -> list[lis
     for task in tasks:
         families.setdefault(split(task.request)[0], []).append(task)
     groups: list[list[Task]] = [[] for _ in range(count)]
+    unsolved = [0] * count
 
-    def load(group: list[Task]) -> tuple[int, int]:
-        return sum(task.name not in solved for task in group), len(group)
+    def load(number: int) -> tuple[int, int]:
+        return unsolved[number], len(groups[number])
 
     for family in sorted(families.values(), key=len):
-        hands = sorted(groups, key=load)[: math.ceil(len(family) * count / len(tasks))]
-        for task in sorted(family, key=lambda t: (t.name in solved, str(t.request))):
-            min(hands, key=len if task.name in solved else load).append(task)
+        hands = sorted(range(count), key=load)[: math.ceil(len(family) * count / len(tasks))]
+        for done in (False, True):
+            weigh = (lambda number: (0, len(groups[number]))) if done else load
+            heap = sorted((weigh(number), place, number) for place, number in enumerate(hands))
+            cards = [task for task in family if (task.name in solved) is done]
+            for task in sorted(cards, key=lambda task: str(task.request)):
+                _, place, number = heap[0]
+                groups[number].append(task)
+                unsolved[number] += not done
+                heapq.heapreplace(heap, (weigh(number), place, number))
     return [group for group in groups if group]

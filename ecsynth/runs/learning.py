@@ -50,8 +50,8 @@ class Learning:
         self._phase: store.Phase = "start-up"
         self._phase_began = 0.0
         self._tasks = {task.name: task for task in train}
-        self._train = Exploration(runner, domain, train)
-        self._test = Exploration(runner, domain, test)
+        self._train = Exploration(runner, domain, train, self._save_training)
+        self._test = Exploration(runner, domain, test, self._save_test)
         self._score = functools.cache(lambda name, program: self._tasks[name].score(program))
         # Under steps the share is always kept back, so that test tasks cannot change the library.
         self._kept = TEST_SHARE if test or not self._budget.timed else 0.0
@@ -78,10 +78,9 @@ class Learning:
             self._enter("test")
             try:
                 self._test.explore(record.state.model, amount, "test")
-                record.tested = True
+                record.test, record.tested = tuple(self._test.best()), True
             finally:
-                record.test = tuple(self._test.results.values())
-                self._save()
+                self._save_test()
 
     def _resume(self, saved: store.Record) -> None:
         """Go on from `saved`: with the rest of its budget, or with the whole of a different one."""
@@ -161,7 +160,9 @@ class Learning:
         least, most = (seconds / self._budget.seconds for seconds in FIRST_SECONDS)
         first = min(max(FIRST_SHARE, least), most, FIRST_SHARE_OF_LITTLE)
         left = self._left if history else max(self._left, FIRST_SHARE)
-        return next_share(history, first, left, self._runner.settings.iterations)
+        share = next_share(history, first, left, self._runner.settings.iterations)
+        # What an interrupted search found is learned from, even if it had used up the time.
+        return share or (FIRST_SHARE if self.record.pending and self._budget.timed else 0.0)
 
     def _explore(self, state: State[Library], share: float) -> Sequence[Result]:
         self._enter("search")
@@ -175,14 +176,7 @@ class Learning:
         try:
             self._train.explore(state.model, share * total, label, most * total)
         finally:
-            record.pending = tuple(
-                combined(old, self._train.results[old.frontier.name], record.settings.frontier)
-                for old in record.pending or results
-            )
-        known = {result.frontier.name for result in state.results if result.frontier.solved}
-        for name, result in self._train.results.items():
-            if result.frontier.solved and name not in known:
-                record.first_solutions[name] = result.frontier.solutions().entries[0].program
+            self._note_training()
         return list(self._train.results.values())
 
     def _compress(
@@ -232,8 +226,32 @@ class Learning:
         }
         return store.Timing(sum(record.seconds.values()), len(record.state.model.inventions), own)
 
+    def _note_training(self) -> None:
+        record = self.record
+        record.pending = self._with_news(record.pending or record.state.results, self._train)
+        for old, new in zip(record.state.results, self._train.best(), strict=True):
+            if new.frontier.solved and not old.frontier.solved:
+                first = new.frontier.solutions().entries[0].program
+                record.first_solutions[new.frontier.name] = first
+
+    def _save_training(self) -> None:
+        if self._folder is not None:
+            self._note_training()
+            self._save()
+
+    def _save_test(self) -> None:
+        self.record.test = self._with_news(self.record.test, self._test)
+        self._save()
+
+    def _with_news(self, saved: Sequence[Result], search: Exploration) -> tuple[Result, ...]:
+        """A search that is being repeated may not yet have found all that was saved."""
+        pairs, size = zip(saved, search.best(), strict=True), self.record.settings.frontier
+        return tuple(old if old is new else combined(old, new, size) for old, new in pairs)
+
     def _save(self) -> None:
         self._enter(self._phase)
+        if self._budget.timed and not self.record.learned:
+            self.record.spent = self._budget.spent
         if self._folder is not None:
             store.save(self.record, self._folder)
 

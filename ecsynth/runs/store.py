@@ -38,8 +38,8 @@ class Timing(msgspec.Struct):
 
 @dataclass
 class Record:
-    """A run. `state` and `spent` are as the last complete iteration left them, and `pending` holds
-    the training results of an iteration that was cut short."""
+    """A run. `state`, and `spent` if it counts steps, are as the last complete iteration left them.
+    `pending` holds the training results of the iteration that has begun."""
 
     domain: str
     settings: Settings

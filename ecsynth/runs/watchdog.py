@@ -28,6 +28,8 @@ from ecsynth.model.task import Task
 TICK = 0.05
 TICKS_TO_STOP = 6
 """How long a search that was told to stop has, before its next call is interrupted."""
+FROZEN = 0.5
+"""The seconds beyond its patience after which a process that cannot even tick is ended."""
 INTERPRETER_MEMORY = 2**29
 
 _brief = reprlib.Repr()
@@ -131,7 +133,7 @@ class Watchdog:
                 self._overdue = self._alert = True
 
     def _postpone_death(self) -> None:
-        faulthandler.dump_traceback_later(self._patience + 1, exit=True, file=self._silence)
+        faulthandler.dump_traceback_later(self._patience + FROZEN, exit=True, file=self._silence)
 
     def _watched(self, label: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:

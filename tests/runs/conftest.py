@@ -11,6 +11,7 @@ import pytest
 from ecsynth import Domain, Task
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "experiments"))  # its clusters and trials of survival serve here too
 
 
 def add(a: int, b: int) -> int:
