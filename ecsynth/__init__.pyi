@@ -48,6 +48,9 @@ from .model.result import Outcome as Outcome
 from .model.sampling import sample_programs as sample_programs
 from .model.task import Task as Task
 from .regression.bank import Bank as Bank
+from .reporting import export as export
+from .reporting import rename as rename
+from .reporting import report as report
 from .runs.results import Results as Results
 from .runs.results import TaskResult as TaskResult
 from .search.rules import rule_names as rule_names

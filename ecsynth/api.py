@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,9 @@ class Run:
     iterations: tuple[Iteration, ...]
     record: store.Record = field(compare=False)
     """All that `run.json` holds."""
+    folder: Path | None = field(default=None, compare=False)
+    tasks: tuple[Sequence[Task], Sequence[Task]] = field(default=((), ()), compare=False)
+    """The prepared training and test tasks. A run that was loaded has none."""
 
     def solve(self, tasks: Tasks | None = None, **options: Any) -> Results:
         """Search with the learned library. The options are those of `solve`."""
@@ -61,6 +65,11 @@ class Run:
         )
         parts = {"Library": library, "Training tasks": self.train, "Test tasks": self.test}
         return "\n\n".join(f"{title}\n{part}" for title, part in parts.items() if part)
+
+    def _repr_html_(self) -> str:
+        from ecsynth.reports.pages import notebook  # jinja2 is slow to import
+
+        return notebook(self.record, self.train, self.test)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -157,6 +166,7 @@ def learn(
 
     The other arguments are those of `solve`.
     """
+    from ecsynth.reports.making import leaving_page
     from ecsynth.runs.exploration import running
     from ecsynth.runs.learning import Learning
 
@@ -174,22 +184,34 @@ def learn(
             runner.check(preflight, domain, held_out)
         with nullcontext() if folder is None else store.locked(folder):
             learning = Learning(runner, domain, train, held_out, folder)
-            with keeping(lambda: _run(learning.record, domain)):
+            result = partial(run_of, learning.record, domain, folder, (train, held_out))
+            with (
+                keeping(result),
+                leaving_page(runner, domain, learning.record, folder, train, held_out),
+            ):
                 learning.run()
-        return _run(learning.record, domain)
+        return result()
 
 
 def load(path: PathLike, domain: Domain | Grammar | PathLike) -> Run:
     """The run saved in a folder. Its files are data, and name no code: the caller gives that."""
     domain = load_domain(domain)
-    return _run(store.read(Path(path), domain), domain)
+    path = Path(path)
+    return run_of(store.read(path, domain), domain, path if path.is_dir() else path.parent)
 
 
-def _run(record: store.Record, domain: Domain) -> Run:
+def run_of(
+    record: store.Record,
+    domain: Domain,
+    folder: Path | None,
+    tasks: tuple[Sequence[Task], Sequence[Task]] = ((), ()),
+) -> Run:
     state = record.state
     train = Results(record.pending or state.results, state.model, record.train_seconds)
     test = Results(record.test, state.model, record.test_seconds)
-    return Run(domain, state.model, train, test, state.history, record)
+    return Run(
+        domain, state.model, train, test, state.history, record, folder and folder.absolute(), tasks
+    )
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from ecsynth.cli.completion import complete_values
 from ecsynth.cli.compress import compress
 from ecsynth.cli.infer import infer
 from ecsynth.cli.programs import enumerate_, score
+from ecsynth.cli.reports import export, rename, report
 from ecsynth.cli.searches import learn, solve
 from ecsynth.cli.sweep import sweep
 from ecsynth.errors import EcsynthError
@@ -34,7 +35,19 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[learn, solve, infer, enumerate_, score, compress, sweep, check],
+    commands=[
+        learn,
+        solve,
+        infer,
+        enumerate_,
+        score,
+        compress,
+        report,
+        rename,
+        export,
+        sweep,
+        check,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ecsynth")

@@ -15,7 +15,6 @@ import click
 
 import ecsynth
 from ecsynth.cli import options
-from ecsynth.cli.gallery import gallery
 from ecsynth.cli.output import diverted, print_json, print_text, table
 from ecsynth.errors import EcsynthError
 
@@ -62,7 +61,11 @@ def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> N
         if out is not None and Path(out).is_dir():
             click.echo(f"To resume, give the same command with --out {out}", err=True)
         raise
-    where = f"saved in {out}" if out else "not saved, as this folder is read-only; give --out"
+    where = (
+        f"saved in {out}, with its report.html"
+        if out
+        else "not saved, as this folder is read-only; give --out"
+    )
     click.echo(f"The run is {where}", err=True)
 
 
@@ -116,8 +119,10 @@ def solve(
 
     def more(results: ecsynth.Results) -> Addition:
         if draw is not None:
+            from ecsynth.reports.pages import gallery
+
             with _writing(draw):
-                draw.write_text(gallery(loaded, prepared, results), encoding="utf-8")
+                draw.write_text(gallery(loaded, prepared, results), "utf-8", "backslashreplace")
         parts = [_shown(loaded, prepared, results)] if show else []
         parts += [_filled(sheet, results[0])] if sheet else []
         return "\n\n".join(text for text, _ in parts), {

@@ -50,6 +50,9 @@ def load_domain(source: Domain | Grammar | PathLike) -> Domain:
         )
     if not isinstance(found, Domain):
         raise EcsynthError(f"{source}: it must define `domain = Domain(name, primitives=[...])`")
+    found.source = (
+        source if isinstance(source, str) and source in installed else str(path.resolve())
+    )
     return found
 
 

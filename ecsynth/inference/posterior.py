@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.evaluation import Undefined
+from ecsynth.language.notebook import table
 from ecsynth.language.program import Program
 from ecsynth.language.values import identity
 from ecsynth.model.candidate import Candidate
@@ -155,6 +156,14 @@ class Posterior:
         return (
             f"<Posterior of {self.task.name!r}: {len(self.programs)} hypotheses, best {self.best}>"
         )
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (f"{h.posterior:.3f}", f"{h.log_prior:.2f}", f"{h.log_likelihood:.2f}", h)
+            for h in self.top()
+        ]
+        caption = f"{self.task.name}: the best {len(rows)} of {self.distinct:,} programs scored"
+        return table(caption, ["posterior", "log prior", "log-likelihood", "hypothesis"], rows)
 
     def to_json(self, count: int = 10) -> dict[str, Any]:
         """The entry of one task, with its best `count` hypotheses."""

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import keyword
 import re
+import unicodedata
+from collections import ChainMap, Counter
 from collections.abc import Mapping
 
 from ecsynth.errors import EcsynthError
@@ -44,34 +46,57 @@ def to_python(
     The primitives come from `domain`, an installed domain's name or a domain file's path. Without
     it, the code must be run with a Domain in its global variable `domain`.
     """
-    module = _Module(names or {})
-    module.define(module.identifier(name), required_program(program))
-    loading = f"from ecsynth import load_domain\n\ndomain = load_domain({domain!r})"
-    header = "\n".join([loading] * (domain is not None) + module.bindings)
-    return "\n\n\n".join(filter(None, [header, *module.definitions])) + "\n"
+    module = _Module(names or {}, name)
+    module.define(module.reserved[0], required_program(program))
+    return module.source(domain)
+
+
+def library_to_python(
+    names: Mapping[Invention, str], groups: Mapping[str, Mapping[str, Program]], domain: str
+) -> str:
+    """A module with a function for each invention and for each program of the `groups`. Each group
+    also becomes a dictionary, of those functions by the names of their tasks."""
+    module = _Module(names, *groups)
+    for invention in names:
+        module.declare(invention)
+    tables = []
+    for group, programs in groups.items():
+        entries = []
+        for task, program in programs.items():
+            module.define(function := module.identifier(f"task {task}"), program)
+            entries.append(f"    {task!r}: {function},\n")
+        tables.append(f"{group} = {{\n{''.join(entries)}}}")
+    module.definitions += tables
+    return f'"""A learned library, and solutions that use it."""\n\n{module.source(domain)}'
 
 
 class _Module:
     """The source being written. Text from users enters it only as an identifier or by `repr`."""
 
-    def __init__(self, names: Mapping[Invention, str]) -> None:
-        self.names = names
-        self.taken = {"domain", "load_domain"}
+    def __init__(self, names: Mapping[Invention, str], *reserved: str) -> None:
+        self.taken = dict.fromkeys(["domain", "load_domain"])
+        self.copies = Counter[str]()
+        self.reserved = list(map(self.identifier, reserved))
+        self.names = {invention: self.identifier(name) for invention, name in names.items()}
         self.globals: dict[Program, str] = {}
         self.bindings: list[str] = []
         self.definitions: list[str] = []
 
+    def source(self, domain: str | None) -> str:
+        loading = f"from ecsynth import load_domain\n\ndomain = load_domain({domain!r})"
+        header = "\n".join([loading] * (domain is not None) + self.bindings)
+        return "\n\n\n".join(filter(None, [header, *self.definitions])) + "\n"
+
     def identifier(self, *wishes: str) -> str:
         """A new global name, from the first wish that is an identifier, or else has a letter."""
         ranked = sorted(wishes, key=str.isidentifier, reverse=True)
-        words = ["_".join(re.findall("[A-Za-z0-9]+", wish)) for wish in ranked]
-        word = next((w for w in words if re.search("[A-Za-z]", w)), "primitive")
+        words = [w if _is_plain(w) else "_".join(re.findall("[A-Za-z0-9]+", w)) for w in ranked]
+        word = next((w for w in words if any(map(str.isalpha, w))), "primitive")
         word = stem = "_" * word[0].isdigit() + word + "_" * keyword.iskeyword(word)
-        number = 1
         while word in self.taken:
-            number += 1
-            word = f"{stem}_{number}"
-        self.taken.add(word)
+            self.copies[stem] += 1
+            word = f"{stem}_{self.copies[stem] + 1}"
+        self.taken[word] = None
         return word
 
     def define(self, name: str, term: Program) -> None:
@@ -85,7 +110,7 @@ class _Module:
                 continue
             match leaf:
                 case Invention(body):
-                    self.globals[leaf] = self.identifier(self.names.get(leaf, "invention"))
+                    self.globals[leaf] = self.names.get(leaf) or self.identifier("invention")
                     self.define(self.globals[leaf], body)
                 case Literal(value=value):
                     self.globals[leaf] = repr(value)
@@ -104,7 +129,7 @@ class _Module:
 
     def function(self, term: Program, count: int, scope: Scope) -> tuple[str, str]:
         """The parameters and the body of `term`, as a function of `count` arguments at once."""
-        parameters = variable_names(count, {*self.taken, *scope})
+        parameters = variable_names(count, ChainMap(self.taken, dict.fromkeys(scope)))
         for _ in parameters:
             term = open_lambda(term)
         return ", ".join(parameters), self.expression(term, (*reversed(parameters), *scope))
@@ -132,6 +157,11 @@ class _Module:
         if called:
             start += f"({', '.join(texts[:arity])})"
         return start + "".join(f"({text})" for text in texts[arity:])
+
+
+def _is_plain(name: str) -> bool:
+    """Whether Python takes a name as it is: it normalises some, and gives others a meaning."""
+    return name.isidentifier() and unicodedata.is_normalized("NFKC", name) and name[:2] != "__"
 
 
 def _arity(term: Program) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ecsynth.errors import EcsynthError
+from ecsynth.language.notebook import listing
 from ecsynth.language.types import CHAR, Type, list_of
 
 
@@ -37,6 +38,11 @@ class Program:
 
     def __repr__(self) -> str:
         return str(self)
+
+    def _repr_html_(self) -> str:
+        from ecsynth.language.readable import readable  # which imports this module
+
+        return listing(str(self) if self.free else readable(self))
 
 
 class Index(Program):

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ecsynth.language.evaluation import Evaluator
+from ecsynth.language.inference import infer_type
+from ecsynth.language.notebook import listing
 from ecsynth.language.program import Invention, Program
 from ecsynth.model.library import Library
 
@@ -35,6 +37,10 @@ class Candidate:
 
     def __str__(self) -> str:
         return self.readable
+
+    def _repr_html_(self) -> str:
+        scores = f"log prior {self.log_prior:.2f}, log-likelihood {self.log_likelihood:.4g}"
+        return listing(self.readable, f"{infer_type(self.program)}; {scores}")
 
     def to_json(self) -> dict[str, Any]:
         scores = {"log_prior": self.log_prior, "log_likelihood": self.log_likelihood}

@@ -73,6 +73,8 @@ class Domain:
             if isinstance(tasks, str | PathLike) or isinstance(test, str | PathLike):
                 raise EcsynthError("its own tasks are a list of Task; give files with --tasks")
         self.name = name
+        self.source: str | None = None
+        """The installed name or the file from which it was loaded, if it was."""
         self.primitives: dict[str, Primitive] = {}
         defined = [p if isinstance(p, Primitive) else primitive(p) for p in primitives]
         self._literals = {parse_type(t): find for t, find in (literals or {}).items()}
@@ -87,7 +89,7 @@ class Domain:
             self.primitives = {p.name: p for p in self.grammar.weights if isinstance(p, Primitive)}
         self.likelihood = likelihood
         self.readers = {str(parse_type(t)): read for t, read in (readers or {}).items()}
-        self._show = show or _first_example
+        self.summarise = show
         self.read_examples, self.draw = read_examples, draw
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
@@ -149,9 +151,10 @@ class Domain:
 
     def show(self, task: Task, program: Program | None = None) -> str:
         """A prepared task's examples in a line of text, or what a program makes of their inputs."""
+        show = self.summarise or _first_example
         if program is None:
-            return self._show(task.examples)
-        return self._show([Example(i, _output(program, i)) for i, _ in task.examples])
+            return show(task.examples)
+        return show([Example(i, _output(program, i)) for i, _ in task.examples])
 
     def prepare(self, tasks: Iterable[Task]) -> list[Task]:
         """The tasks, each with a type and with values of that type, as the search needs them.

@@ -8,13 +8,16 @@ the weight `log_variable`, and share its probability equally.
 from __future__ import annotations
 
 import functools
+import keyword
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from ecsynth.errors import EcsynthError
 from ecsynth.language.inference import infer_type
+from ecsynth.language.notebook import table
 from ecsynth.language.program import (
     Abstraction,
     Index,
@@ -89,6 +92,19 @@ class Library:
             number += 1
         names = {**self.names, invention: self.names.get(invention, f"f{number}")}
         return replace(self, weights={**self.weights, invention: 0.0}, names=names)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The library with each invention that `names` lists under the name given there."""
+        if unknown := [old for old in names if old not in self.names.values()]:
+            known = ", ".join(self.names.values()) or "none"
+            raise EcsynthError(f"no invention is called {unknown[0]!r}; the library has {known}")
+        renamed = {invention: names.get(old, old) for invention, old in self.names.items()}
+        for new in names.values():
+            if not isinstance(new, str) or not new.isidentifier() or keyword.iskeyword(new):
+                raise EcsynthError(f"{new!r} cannot name an invention: use a name such as add_one")
+            if [*self._primitives, *renamed.values()].count(new) > 1:
+                raise EcsynthError(f"the name {new!r} is taken")
+        return replace(self, names=renamed)
 
     def reweighted(
         self, frontiers: Sequence[Frontier], pseudo_counts: float = PSEUDO_COUNTS
@@ -170,6 +186,17 @@ class Library:
     def show(self, program: Program) -> str:
         """A program for people to read."""
         return readable(program, self.names)
+
+    def _repr_html_(self) -> str:
+        """Inventions, and then primitives from the heaviest."""
+        primitives = sorted(self._primitives.values(), key=self.weight, reverse=True)
+        rows = [
+            (self.names.get(i, ""), f"{self.weight(i):.2f}", infer_type(i), self.show(i.body))
+            for i in self.inventions
+        ]
+        rows += [(str(p), f"{self.weight(p):.2f}", infer_type(p), "") for p in primitives]
+        caption = f"{len(self.inventions)} inventions and {len(primitives)} primitives"
+        return table(caption, ["name", "log weight", "type", "definition"], rows)
 
     def log_prior(self, program: Program, request: Type | str) -> float:
         """The log probability of the program's eta-long form; minus infinity if it has none."""

@@ -70,7 +70,7 @@ def type_to_json(t: Type) -> dict[str, Any]:
     return {"constructor": t.name, "arguments": [type_to_json(a) for a in t.arguments]}
 
 
-def _type(data: TypeData | str, depth: int = 0) -> Type:
+def type_from_json(data: TypeData | str, depth: int = 0) -> Type:
     if isinstance(data, str):
         return parse_type(data)
     if depth > MAX_NESTING:
@@ -84,7 +84,9 @@ def _type(data: TypeData | str, depth: int = 0) -> Type:
         raise EcsynthError(
             f"the type {data.constructor!r} has {len(data.arguments)} arguments, not {expected}"
         )
-    return Constructor(data.constructor, tuple(_type(a, depth + 1) for a in data.arguments))
+    return Constructor(
+        data.constructor, tuple(type_from_json(a, depth + 1) for a in data.arguments)
+    )
 
 
 def library_to_json(library: Library) -> dict[str, Any]:
@@ -123,7 +125,9 @@ def library_from_json(
                     raise EcsynthError(f"the name {item.name!r} is taken, or is no identifier")
                 names[production] = item.name
     with located("continuationType"):
-        continuation = None if read.continuation_type is None else _type(read.continuation_type)
+        continuation = (
+            None if read.continuation_type is None else type_from_json(read.continuation_type)
+        )
     named = Library(dict.fromkeys(primitives.values(), 0.0), names=names)
     for production in weights:
         if isinstance(production, Invention):
@@ -147,7 +151,7 @@ def frontier_from_json(
     """The frontier that `data` describes, in its order, with the priors that `library` gives."""
     read = validated(data, FrontierData)
     with located("request"):
-        request = canonical(_type(read.request))
+        request = canonical(type_from_json(read.request))
     entries = []
     for number, item in enumerate(read.programs, 1):
         with located(f"program {number}"):

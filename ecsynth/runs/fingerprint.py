@@ -8,7 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 from importlib import metadata
 
-from ecsynth.language.program import Constant
+from ecsynth.language.program import Constant, Primitive
+from ecsynth.language.syntax import parse_type
 from ecsynth.language.values import identity
 from ecsynth.model.domain import Domain
 from ecsynth.model.task import Task
@@ -31,6 +32,12 @@ def of_primitives(domain: Domain) -> Fingerprint:
         name: str(p.type) + (f" {_digest(p.meaning.value)}" if type(p.meaning) is Constant else "")
         for name, p in domain.primitives.items()
     }
+
+
+def signatures(primitives: Fingerprint) -> dict[str, Primitive]:
+    """Primitives that have the types which a fingerprint records, and no meaning."""
+    types = {name: re.sub(" [0-9a-f]{16}$", "", text) for name, text in primitives.items()}
+    return {name: Primitive(name, parse_type(text)) for name, text in types.items()}
 
 
 def of_tasks(tasks: Sequence[Task]) -> Fingerprint:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ecsynth.language.notebook import table
 from ecsynth.language.types import Type
 from ecsynth.model.candidate import Candidate
 from ecsynth.model.library import Library
@@ -41,6 +42,13 @@ class TaskResult:
             return f"{self.name}: {self.best}"
         near = self.best or self.closest
         return f"{self.name}: {self.outcome}" + (f"; closest, not a solution: {near}" * bool(near))
+
+    def _repr_html_(self) -> str:
+        shown = self.programs or ([self.closest] if self.closest else [])
+        rows = [(f"{p.log_prior:.2f}", f"{p.log_likelihood:.4g}", p) for p in shown]
+        heading = "program" if self.solved else "closest program, not a solution"
+        caption = f"{self.name} ({self.type}): {self.outcome}"
+        return table(caption, ["log prior", "log-likelihood", heading], rows)
 
     def to_json(self) -> dict[str, Any]:
         data = {
@@ -104,6 +112,12 @@ class Results:
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.tasks), f"{self.solved} of {len(self)} solved"])
+
+    def _repr_html_(self) -> str:
+        """The unsolved tasks come first, as a long table is cut short."""
+        tasks = sorted(self.tasks, key=lambda task: task.solved)
+        rows = ((t.name, t.outcome, t.best if t.solved else "") for t in tasks)
+        return table(f"{self.solved} of {len(self)} solved", ["task", "outcome", "program"], rows)
 
     def to_json(self) -> dict[str, Any]:
         return {"tasks": [task.to_json() for task in self.tasks]}

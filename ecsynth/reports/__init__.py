@@ -1,0 +1,1 @@
+"""Pages that show runs. docs/reports.md describes them."""
