@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-slurm lint clean
 
 demo: $(VENV)/.installed
 	$(BIN)/ecsynth learn lists --time 30s
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses logical --maxprocesses 8
+
+# Needs root on Debian or Ubuntu, and installs packages there: use a container or a spare machine.
+test-slurm: $(VENV)/.installed-dev
+	dpkg --status slurm-wlm munge iproute2 > /dev/null 2>&1 || { apt-get update && \
+		DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends slurm-wlm munge iproute2; }
+	tests/slurm/cluster.sh $(BIN)/pytest --capture no --verbose tests/slurm
 
 # Types are checked on the source alone. `ecsynth.domains` lives in domains/.
 lint: $(VENV)/.installed-dev

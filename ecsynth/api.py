@@ -123,7 +123,7 @@ def solve(
     from ecsynth.runs.exploration import Exploration, running  # joblib is slow to import
 
     time = SOLVE_SECONDS if time is None and steps is None else time
-    memory = memory_of_a_job(jobs, steps is not None) if memory is None else memory
+    memory = memory_of_a_job(jobs, bool(steps or cluster)) if memory is None else memory
     settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
     with running(settings, jobs, progress, cluster) as runner:
         domain = load_domain(domain)
@@ -171,7 +171,7 @@ def learn(
     from ecsynth.runs.learning import Learning
 
     time = LEARN_SECONDS if time is None and steps is None else time
-    memory = memory_of_a_job(jobs, steps is not None) if memory is None else memory
+    memory = memory_of_a_job(jobs, bool(steps or cluster)) if memory is None else memory
     settings = Settings(time, steps, iterations, seed, compression, frontier, memory, _names(off))
     folder = None if out is None else Path(out)
     with running(settings, jobs, progress, cluster) as runner:

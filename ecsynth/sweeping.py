@@ -88,9 +88,12 @@ def _require_unchanged(now: Sweep) -> None:
 
 def _run_here(todo: Sequence[Job], cores: int | None, say: Callable[[str], None]) -> list[int]:
     """A run takes all the cores, unless the plan gives it fewer: then several run at once."""
+    for job in todo:
+        if (note := job.read()) and note.ticket:
+            job.write(ticket=None)
     if cores is not None:
         todo = [job.within(cores) for job in todo]
-    each = max(job.settings.get("jobs", sys.maxsize) for job in todo)
+    each = max(job.cores or sys.maxsize for job in todo)
     memory = max(job.settings.get("memory", DEFAULT_MEMORY) for job in todo)
     fitting = allotment.memory() // allotment.needed(each, memory)
     return supervise(todo, max(1, min((cores or allotment.cores()) // each, fitting)), say)

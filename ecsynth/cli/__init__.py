@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import click
@@ -56,6 +57,9 @@ def main() -> None:
 
     DOMAIN is an installed domain's name, such as lists, or a Python file that defines `domain`.
     """
+    from ecsynth.runs.allotment import ONE_THREAD
+
+    os.environ.update(ONE_THREAD)  # numpy is not loaded yet
 
 
 complete_values(main)

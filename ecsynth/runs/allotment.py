@@ -12,6 +12,10 @@ from ecsynth.runs.settings import DEFAULT_MEMORY, LEAST_MEMORY, require_whole
 
 MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
+THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in THREAD_POOLS}
+"""An environment in which no library that is loaded later starts threads of its own."""
+
 PARENT_MEMORY = 2**29
 USEFUL_MEMORY = 2**29
 """Fewer jobs with this much do more than many with less, as each holds an interpreter."""
@@ -44,9 +48,9 @@ def needed(jobs: int, each: int) -> int:
     return PARENT_MEMORY + jobs * each
 
 
-def memory_of_a_job(jobs: int | None, repeatable: bool) -> int:
-    """The default. A repeatable result depends on it, so then it is the same on every machine."""
-    if repeatable:
+def memory_of_a_job(jobs: int | None, fixed: bool) -> int:
+    """The default. It is `fixed` where a repeatable result depends on it, or jobs run elsewhere."""
+    if fixed:
         return DEFAULT_MEMORY
     jobs = jobs_within(USEFUL_MEMORY) if jobs is None else jobs
     require_whole("jobs", jobs, 1)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 Announce = Callable[[], object]
@@ -21,15 +20,37 @@ def _refuse() -> None:
 
 
 def load_kernel(name: str, compile_kernel: Callable[[Announce], None], announce: Announce) -> None:
-    """Processes that find no cache take turns to look again, so only the first compiles."""
+    """Of the processes that find no cache, one compiles. The others wait, and then look again."""
+    if _loaded(compile_kernel):
+        return
+    from filelock import FileLock, Timeout
+
+    announce()
+    lock = FileLock(_cache_folder() / f"{name}.lock", mode=0o666)
+    while True:
+        with suppress(Timeout), lock.acquire(blocking=False):
+            compile_kernel(lambda: None)
+            return
+        with lock:  # given back at once, so that those who waited load side by side
+            pass
+        if _loaded(compile_kernel):
+            return
+
+
+def _loaded(compile_kernel: Callable[[Announce], None]) -> bool:
     try:
         compile_kernel(_refuse)
     except _NotCached:
-        from filelock import FileLock
+        return False
+    return True
 
-        announce()
-        with FileLock(Path(tempfile.gettempdir(), f"ecsynth-{os.getuid()}-{name}.lock")):
-            compile_kernel(lambda: None)
+
+def _cache_folder() -> Path:
+    """Where numba would cache this file: in NUMBA_CACHE_DIR, the install or the home folder. So
+    whoever shares the kernels, on this machine or another, shares the folder."""
+    import numba
+
+    return Path(numba.njit(cache=True)(_refuse).stats.cache_path)
 
 
 def announce_here(name: str, pause: Announce = bool) -> None:

@@ -11,6 +11,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from threadpoolctl import threadpool_limits
+
 from ecsynth.errors import EcsynthError
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
@@ -79,7 +81,8 @@ def running(
         closing(_pool(cluster, jobs, settings.memory, budget, shown)) as pool,
     ):
         pool.start(1)
-        yield Runner(settings, budget, pool, shown)
+        with threadpool_limits(1):
+            yield Runner(settings, budget, pool, shown)
 
 
 def _pool(

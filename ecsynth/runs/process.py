@@ -16,13 +16,13 @@ from typing import NamedTuple
 from joblib.externals.loky.backend import resource_tracker as loky_tracker
 from joblib.externals.loky.backend.process import LokyProcess
 
+from ecsynth.runs.allotment import ONE_THREAD
 from ecsynth.runs.budget import SIGNALS
 from ecsynth.runs.unit import Report
 from ecsynth.runs.watchdog import Calling
 from ecsynth.runs.worker import serve
 
-THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
-ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in THREAD_POOLS} | {"PYTHONHASHSEED": "0"}
+ENVIRONMENT = ONE_THREAD | {"PYTHONHASHSEED": "0"}
 """The fixed hash seed makes even a primitive that iterates over a set repeatable."""
 STEPS_TO_RETIRE = 600_000
 """After a unit this long, freeing its objects one by one takes longer than a new process does."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+from filelock import FileLock
 
 from ecsynth import api
 from ecsynth.errors import located
@@ -27,8 +29,6 @@ from ecsynth.search.rules import rules_of
 COMMANDS: dict[str, Callable[..., Any]] = {"learn": api.learn, "solve": api.solve}
 
 JOB_FILE, RESULT_FILE, LOG_FILE, LOCK_FILE = "job.json", "result.json", "log.txt", "job.lock"
-PLACEMENT = ("jobs", "cluster")
-"""The settings that say where a run is made. They may change while a sweep is under way."""
 HANDOVER = 30
 """Seconds that a job waits for the folder, as its last process may still be saving."""
 
@@ -60,39 +60,18 @@ class Job:
     command: str
     settings: Mapping[str, Any]
     asked: dict[str, Any]
-    seed: int = 0
-    folder: Path = Path()
+    seed: int
+    folder: Path
 
-    @classmethod
-    def of(
-        cls,
-        name: str,
-        variant: str,
-        source: Domain | PathLike,
-        command: str,
-        settings: dict[str, Any],
-    ) -> Job:
-        """Reads every file, so that a bad one is refused before any run starts."""
-        domain = load_domain(source)
-        rules_of(domain, settings.get("off", ()))
-        train, test = _tasks(domain, command, settings)
-        model = api.read_model(settings.get("library"), domain)
-        contents = {
-            "primitives": of_primitives(domain),
-            "tasks": of_tasks(train),
-            "test": of_tasks(test),
-            "library": library_to_json(model),
-        }
-        asked = {key: value for key, value in settings.items() if key not in PLACEMENT}
-        asked |= {key: _digest(content) for key, content in contents.items()}
-        return cls(name, variant, source, command, settings, asked | {"command": command})
-
-    def seeded(self, seed: int, folder: Path) -> Job:
-        return replace(self, seed=seed, folder=folder)
+    @property
+    def cores(self) -> int | None:
+        """Those that it takes where it is started. None if all."""
+        return self.settings.get("jobs") and (1 if "cluster" in self.settings else self.settings["jobs"])
 
     def within(self, cores: int) -> Job:
-        jobs = min(cores, self.settings.get("jobs", cores))
-        return replace(self, settings={**self.settings, "jobs": jobs})
+        if "cluster" in self.settings:
+            return self
+        return replace(self, settings={**self.settings, "jobs": min(cores, self.cores or cores)})
 
     def __str__(self) -> str:
         return f"{self.name}, {self.variant}, seed {self.seed}"
@@ -113,26 +92,19 @@ class Job:
         if not (self.folder / LOG_FILE).exists():
             return False
         try:
-            with self._locked(0):
+            with FileLock(self.folder / LOCK_FILE, timeout=0):
                 return False
         except TimeoutError:
             return True
 
     def carry_out(self) -> None:
         """Make the run, or the rest of it, in this process."""
-        with self._locked(HANDOVER):
+        with FileLock(self.folder / LOCK_FILE, timeout=HANDOVER):
             if (note := self.read()) is None or note.measures is None:
                 self.write(error=None)
                 result, measures = self._learn() if self.command == "learn" else self._solve()
                 store.write_whole(self.folder / RESULT_FILE, json_text(result))
                 self.write(measures=measures)
-
-    @contextmanager
-    def _locked(self, patience: float) -> Iterator[None]:
-        from filelock import FileLock
-
-        with FileLock(self.folder / LOCK_FILE, timeout=patience):
-            yield
 
     def _learn(self) -> tuple[Any, dict[str, int]]:
         run = api.learn(self.domain, seed=self.seed, out=self.folder, **self.settings)
@@ -145,6 +117,40 @@ class Job:
         settings = {k: v for k, v in self.settings.items() if k not in ("tasks", "test")}
         results = api.solve(domain, test or train, seed=self.seed, **settings)
         return results.to_json(), _counts("test" if test else "train", results)
+
+
+def contents(
+    source: Domain | PathLike, command: str, settings: Mapping[str, Any]
+) -> dict[str, str]:
+    """Digests of what a job reads. So a bad file is refused before any run starts."""
+    with _apart():
+        domain = load_domain(source)
+        rules_of(domain, settings.get("off", ()))
+        train, test = _tasks(domain, command, settings)
+        found = {
+            "primitives": of_primitives(domain),
+            "tasks": of_tasks(train),
+            "test": of_tasks(test),
+        }
+        if "library" in settings:
+            found["library"] = library_to_json(api.read_model(settings["library"], domain))
+    return {key: _digest(content) for key, content in found.items()}
+
+
+@contextmanager
+def _apart() -> Iterator[None]:
+    """Forget a domain file's folder and the modules from it, whose names another's may have."""
+    path, modules = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        added = [folder for folder in sys.path if folder not in path]
+        for name in sys.modules.keys() - modules:
+            file = getattr(sys.modules[name], "__file__", None) or ""
+            top = name.partition(".")[0]
+            if file.startswith(tuple(str(Path(folder, top)) for folder in added)):
+                del sys.modules[name]
+        sys.path[:] = path
 
 
 def _tasks(

@@ -25,13 +25,16 @@ from ecsynth.files.reading import PathLike, read_text
 from ecsynth.model.domain import Domain
 from ecsynth.model.serial import validated
 from ecsynth.runs.settings import Settings, require_whole
-from ecsynth.sweeps.job import COMMANDS, Job
+from ecsynth.sweeps.job import COMMANDS, Job, contents
 from ecsynth.sweeps.slurm import Slurm
 
 T = TypeVar("T")
 Table = dict[str, Any]
+Entry = tuple[str, Domain | PathLike, Table]
+"""A domain's name in the table, the domain, and its own settings."""
+Variant = tuple[str, list[Table]]
 
-MAX_CHARACTERS, MAX_RUNS, MAX_NAME = 2**20, 100_000, 200
+MAX_CHARACTERS, MAX_DOTS, MAX_RUNS, MAX_NAME = 2**17, 500, 100_000, 200
 
 PARAMETERS = {
     command: {
@@ -44,6 +47,8 @@ PARAMETERS = {
 """A plan can set whatever the functions take, but for what the sweep itself decides."""
 DEFAULTS = {"command": "learn"} | PARAMETERS["solve"] | PARAMETERS["learn"]
 PATHS = ("tasks", "test", "library")
+PLACEMENT = ("jobs", "cluster")
+"""The settings that say where a run is made. They may change while a sweep is under way."""
 AMOUNTS: dict[str, Callable[[str], float]] = {
     "time": quantities.duration,
     "memory": quantities.memory,
@@ -81,6 +86,9 @@ def read_plan(source: Mapping[str, Any] | PathLike, out: PathLike | None) -> Pla
 def _parsed(text: str) -> Table:
     if len(text) > MAX_CHARACTERS:
         raise EcsynthError(f"a plan may have {MAX_CHARACTERS:,} characters at most")
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > MAX_DOTS:  # tomllib's time and memory are quadratic in a dotted key
+            raise EcsynthError(f"line {number} has more than {MAX_DOTS:,} dots; break it up")
     try:
         return tomllib.loads(text)
     except ValueError as error:
@@ -107,16 +115,32 @@ def _plan(raw: Mapping[str, Any], base: Path, out: PathLike | None, name: str) -
         raise EcsynthError(f"it has {count:,} runs, and a sweep may have {MAX_RUNS:,} at most")
     variants = list(_variants(written.variants, grid, base))
     _distinct(name for name, _ in variants)
-    jobs = []
-    for (label, domain, own_settings), (variant, layers) in itertools.product(domains, variants):
-        with located(f"domain {label!r}, variant {variant!r}"):
-            command, settings = _merged([common, own_settings, *layers])
-            place = folder / _folder(label) / _folder(variant)
-            first = Job.of(label, variant, domain, command, settings)
-            jobs += [first.seeded(seed, place / f"seed-{seed}") for seed in seeds]
+    jobs = [job for domain in domains for job in _jobs(domain, common, variants, seeds, folder)]
+    if written.slurm is None:
+        return Plan(folder, jobs, None)
     with located("slurm"):
-        slurm = None if written.slurm is None else _filled(Slurm, written.slurm)
+        slurm = _filled(Slurm, written.slurm)
+        slurm.options(jobs)
     return Plan(folder, jobs, slurm)
+
+
+def _jobs(
+    entry: Entry, common: Table, variants: Iterable[Variant], seeds: list[int], out: Path
+) -> Iterator[Job]:
+    name, domain, own = entry
+    digests = {}
+    for variant, layers in variants:
+        with located(f"domain {name!r}, variant {variant[:MAX_NAME]!r}"):
+            command, settings = _merged([common, own, *layers])
+            if (read := (command, *(str(settings.get(k)) for k in (*PATHS, "off")))) not in digests:
+                digests[read] = contents(domain, command, settings)
+            folder = out / _folder(name) / _folder(variant)
+        asked = {key: value for key, value in settings.items() if key not in PLACEMENT}
+        asked |= digests[read] | {"command": command}
+        for seed in seeds:
+            yield Job(
+                name, variant, domain, command, settings, asked, seed, folder / f"seed-{seed}"
+            )
 
 
 def _filled(shape: type[T], table: Mapping[str, Any]) -> T:
@@ -155,8 +179,7 @@ def _distinct(names: Iterable[str]) -> None:
         raise EcsynthError(f"{name!r} is there {count} times")
 
 
-def _domain(entry: Any, base: Path) -> tuple[str, Domain | PathLike, Table]:
-    """Its name in the table, the domain, and its own settings."""
+def _domain(entry: Any, base: Path) -> Entry:
     table = dict(entry) if isinstance(entry, Mapping) else {"domain": entry}
     if (domain := table.pop("domain", None)) is None:
         raise EcsynthError('a table in the list needs a domain, such as domain = "lists"')
@@ -175,16 +198,17 @@ def _axis(key: str, values: Any, base: Path) -> Iterator[tuple[str, Table]]:
             yield f"{key}={'+'.join(map(str, words))}", setting
 
 
-def _variants(
-    named: Table, grid: list[list[tuple[str, Table]]], base: Path
-) -> Iterator[tuple[str, list[Table]]]:
+def _variants(named: Table, grid: list[list[tuple[str, Table]]], base: Path) -> Iterator[Variant]:
     """Each named variant at each point of the grid."""
     axis = []
     for name, table in named.items():
         with located(f"variant {name!r}"):
-            axis.append((name, _settings(validated(table, Table), base)))
+            axis.append((validated(name, str), _settings(validated(table, Table), base)))
     for point in itertools.product(*filter(None, [axis, *grid])):
-        yield ",".join(name for name, _ in point) or "default", [table for _, table in point]
+        yield (
+            ",".join(name for name, _ in point) if point else "default",
+            [table for _, table in point],
+        )
 
 
 def _settings(table: Table, base: Path) -> Table:
@@ -239,6 +263,8 @@ def _merged(layers: Iterable[Table]) -> tuple[str, Table]:
 
 def _folder(name: str) -> str:
     """One folder for each name, which is neither hidden nor outside the sweep."""
+    if not name.isprintable():
+        raise EcsynthError("a name must be one line of text")
     word = quote(name, safe="=,+")
     if not 0 < len(word) <= MAX_NAME:
         raise EcsynthError(f"a name must have from 1 to {MAX_NAME} characters as a folder's name")

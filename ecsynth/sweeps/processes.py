@@ -21,6 +21,7 @@ import cloudpickle
 
 from ecsynth.errors import EcsynthError
 from ecsynth.runs import store
+from ecsynth.runs.allotment import ONE_THREAD
 from ecsynth.sweeps.job import LOG_FILE, Job
 
 WARNINGS = (signal.SIGUSR1, signal.SIGUSR2)
@@ -69,7 +70,12 @@ def _start(job: Job) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-u", "-m", __name__]
     with store.blamed(job.folder / LOG_FILE), (job.folder / LOG_FILE).open("ab") as log:
         process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+            command,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=os.environ | ONE_THREAD,
+            start_new_session=True,
         )
     assert process.stdin is not None
     with suppress(BrokenPipeError):  # its death shows at the next look

@@ -73,6 +73,9 @@ def _state(job: Job, note: Note | None, running: bool, queued: bool) -> tuple[St
         return "running" if running else "queued", ""
     if note.error:
         return "failed", note.error
+    if note.ticket:
+        logs = f"{slurm.FOLDER}/{note.ticket.name}"
+        return "failed", f"Slurm no longer has its job; see task {note.ticket.index} in {logs}"
     return "stopped" if saved else "waiting", ""
 
 

@@ -33,10 +33,13 @@ WARNING_SECONDS = 90
 LEAST_MINUTES = 3
 """Slurm may send the warning a minute early, and a job must have some time before it."""
 SPARE_MINUTES = 10
-CLOCK = re.compile(r"(?:(\d{1,4})-)?(\d{1,5})(?::(\d\d))?(?::(\d\d))?")
+CLOCK = re.compile(r"(?:(\d{1,4})-)?(\d{1,5})(?::(\d\d?))?(?::(\d\d?))?")
 FLAG = re.compile(r"--([a-z][a-z-]*)(?:[= ](.+))?")
 OWN_FLAGS = ("array", "job-name", "output", "error", "open-mode", "signal", "nodes", "ntasks")
 OWN_FLAGS += ("ntasks-per-node", "clusters", "parsable", "wait", "wrap", "quiet", "test-only")
+WHICH_SLURM = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS")
+HABITS = ("account", "partition", "qos", "constraint", "reservation")
+"""SBATCH_ variables override a script's flags, so only these count, where a plan is silent."""
 KEYS_OF_FLAGS = {"time": "time", "mem": "memory", "cpus-per-task": "cores"}
 
 
@@ -55,7 +58,7 @@ class Slurm(msgspec.Struct):
 
     def options(self, jobs: Sequence[Job]) -> dict[str, Any]:
         """What sbatch is given, by the names of its flags. It is enough for each of the jobs."""
-        cores = self.cores or max(job.settings.get("jobs", 1) for job in jobs)
+        cores = self.cores or max(job.cores or 1 for job in jobs)
         each = max(job.settings.get("memory", DEFAULT_MEMORY) for job in jobs)
         with located("memory"):
             memory = (
@@ -100,27 +103,34 @@ class Slurm(msgspec.Struct):
             raise EcsynthError("Slurm's sbatch and srun are not here; to run here, give --local")
         options = self.options(jobs)
         minutes = options.pop("time")
-        executor = submitit.SlurmExecutor(out / FOLDER, max_num_timeout=self.requeues)
+        names = [*WHICH_SLURM, *(f"SBATCH_{f.upper()}" for f in HABITS if f not in options)]
+        kept = {name: os.environ[name] for name in names if name in os.environ}
         for batch in _batches(jobs):
             name = f"ecsynth-{uuid.uuid4().hex[:12]}"
             for index, job in enumerate(batch):
                 job.write(ticket=Ticket(name, index), error=None)
+            executor = submitit.SlurmExecutor(out / FOLDER / name, max_num_timeout=self.requeues)
             executor.update_parameters(
                 job_name=name,
                 time=minutes,
                 ntasks_per_node=1,
                 array_parallelism=self.parallel,
                 signal_delay_s=WARNING_SECONDS,
-                setup=self.setup,
+                setup=[*self.setup, *(f"export {k}={v}" for k, v in allotment.ONE_THREAD.items())],
                 stderr_to_stdout=True,
                 wckey=None,
                 srun_args=[f"--cpus-per-task={options['cpus-per-task']}"],  # not inherited in 22.05
                 additional_parameters=options,
             )
             try:
-                first = executor.map_array(_Requeueable(), batch)[0]
+                with submitit.helpers.clean_env():
+                    os.environ.update(kept)
+                    first = executor.map_array(_Requeueable(), batch)[0]
             except submitit.core.utils.FailedJobError as error:
-                raise EcsynthError(f"Slurm refused the jobs: {str(error).strip()}") from None
+                refusal = f"Slurm refused the job: {str(error).strip()}"
+                for job in batch:
+                    job.write(error=refusal)
+                raise EcsynthError(refusal) from None
             yield first.job_id.partition("_")[0]
 
 

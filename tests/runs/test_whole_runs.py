@@ -84,5 +84,6 @@ def test_processes_that_find_no_cache_compile_once_between_them(start, tmp_path)
     """
     kernel = "import numba\ndouble = numba.njit(cache=True)(lambda x: 2 * x)\n"
     (tmp_path / "kernel.py").write_text(kernel)
-    processes = [start(source, TMPDIR=str(tmp_path)) for _ in range(2)]
+    nodes = [tmp_path / "one", tmp_path / "other"]  # they share the cache, and no temporary folder
+    processes = [start(source, TMPDIR=str(node)) for node in nodes if not node.mkdir()]
     assert sorted(map(result, processes)) == [0, 1]

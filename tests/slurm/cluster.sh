@@ -43,7 +43,8 @@ await() {
     exit 1
 }
 
-export SLURM_CONF=$home/slurm.conf
+unset "${!SLURM_@}" "${!SBATCH_@}"
+export SLURM_CONF=$home/slurm.conf ECSYNTH_TEST_CLUSTER=1
 cat > "$SLURM_CONF" <<CONF
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
