@@ -66,7 +66,9 @@ class Job:
     @property
     def cores(self) -> int | None:
         """Those that it takes where it is started. None if all."""
-        return self.settings.get("jobs") and (1 if "cluster" in self.settings else self.settings["jobs"])
+        return self.settings.get("jobs") and (
+            1 if "cluster" in self.settings else self.settings["jobs"]
+        )
 
     def within(self, cores: int) -> Job:
         if "cluster" in self.settings:
