@@ -195,7 +195,7 @@ class _Round:
         """Groups that outnumber the workers take equal turns, in an order that varies, since the
         time may not reach to the last of them."""
         budget, pool, tasks = self._runner.budget, self._runner.pool, self._board.tasks
-        groups = deal(tasks, self._solved, timed_count(len(tasks), pool.size))
+        groups = deal(tasks, self._solved, timed_count(len(tasks), pool.size, seconds))
         if len(groups) > pool.size:
             self._seeds.shuffle(groups)
         self._occupy(groups)

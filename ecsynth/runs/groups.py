@@ -10,7 +10,7 @@ from ecsynth.language.types import Type, split
 from ecsynth.model.task import Task
 
 LARGEST, SMALLEST_TO_SPLIT = 48, 16
-LARGEST_TIMED = 256
+LARGEST_TIMED, SECONDS_A_TASK = 256, 0.01
 
 
 def fixed_count(tasks: int) -> int:
@@ -18,9 +18,16 @@ def fixed_count(tasks: int) -> int:
     return 1 if tasks < SMALLEST_TO_SPLIT else 2 * math.ceil(tasks / (2 * LARGEST))
 
 
-def timed_count(tasks: int, workers: int) -> int:
-    """The number of groups under a budget of time: the fewest that give each worker as many."""
-    return workers * math.ceil(tasks / (workers * LARGEST_TIMED))
+def timed_count(tasks: int, workers: int, seconds: float) -> int:
+    """The number of groups under a budget of time: one for each worker, if they are not too large.
+
+    A search divides its time evenly, and so solves nothing if that is spread too thin. When there
+    is not enough for all tasks, the groups are small, and some get no turn.
+    """
+    if tasks <= workers * LARGEST_TIMED:
+        return workers
+    largest = LARGEST_TIMED if workers * seconds >= tasks * SECONDS_A_TASK else LARGEST
+    return workers * math.ceil(tasks / (workers * largest))
 
 
 def deal(tasks: Sequence[Task], solved: Collection[str], count: int) -> list[list[Task]]:
