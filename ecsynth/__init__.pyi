@@ -29,6 +29,7 @@ from .language.inference import infer_type as infer_type
 from .language.readable import readable as readable
 from .language.reduction import beta_reduce as beta_reduce
 from .language.syntax import parse_type as parse_type
+from .language.weights import weight as weight
 from .model.candidate import Candidate as Candidate
 from .model.domain import Domain as Domain
 from .model.enumeration import enumerate_programs as enumerate_programs
@@ -57,3 +58,7 @@ from .search.rules import rule_names as rule_names
 from .sweeping import sweep as sweep
 from .sweeps.results import Sweep as Sweep
 from .sweeps.results import SweepRun as SweepRun
+from .training import Trained as Trained
+from .training import load_trained as load_trained
+from .training import search_and_train as search_and_train
+from .training import train as train

@@ -12,6 +12,7 @@ from ecsynth.files.reading import PathLike
 from ecsynth.files.tasks import Tasks, given_tasks
 from ecsynth.language.program import SUPPLIERS, Constant, Function, Primitive
 from ecsynth.language.types import Context, Type, arrow, split
+from ecsynth.language.weights import Weight
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.grammar.grammar import Grammar
@@ -76,6 +77,9 @@ def _faults(domain: Domain, tasks: Sequence[Task]) -> Iterator[Fault]:
         yield Fault("it has no primitives")
         return
     bare = [name for name, p in domain.primitives.items() if p.meaning is None]
+    if weights := [name for name in bare if isinstance(domain.primitives[name], Weight)]:
+        yield Fault(f"it has weights, such as {weights[0]}, so only `search_and_train` searches it")
+        return
     if bare := [name for name in bare if name not in STAND_FOR_LITERALS]:
         yield Fault(
             f"it cannot be searched: {len(bare)} of its primitives, such as {bare[0]}, have a type "

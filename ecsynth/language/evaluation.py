@@ -27,6 +27,7 @@ from ecsynth.language.program import (
 )
 from ecsynth.language.types import split
 from ecsynth.language.values import MAX_SIZE, plain, private, size
+from ecsynth.language.weights import Weight
 
 MAX_STEPS = 100_000
 ITEMS_PER_STEP = 50
@@ -54,6 +55,19 @@ class Semantics(Protocol):
         """The result of a primitive on all its arguments. May raise Undefined."""
 
 
+def called(primitive: Primitive, arguments: Sequence[Any]) -> Any:
+    """What a primitive's Python function returns. Where that raises, there is no value."""
+    assert isinstance(primitive.meaning, Function)
+    try:
+        return primitive.meaning.call(*arguments)
+    except Undefined:
+        raise
+    except RecursionError:
+        raise Exhausted from None
+    except Exception as error:
+        raise Undefined(f"{primitive} raised {type(error).__name__}: {error}") from error
+
+
 class Plain:
     """Python values, up to a size. `charge` is told the steps that each large result is worth."""
 
@@ -67,15 +81,7 @@ class Plain:
         return private(value)
 
     def call(self, primitive: Primitive, arguments: Sequence[Any]) -> Any:
-        assert isinstance(primitive.meaning, Function)
-        try:
-            result = plain(primitive.meaning.call(*arguments))
-        except Undefined:
-            raise
-        except RecursionError:
-            raise Exhausted from None
-        except Exception as error:
-            raise Undefined(f"{primitive} raised {type(error).__name__}: {error}") from error
+        result = plain(called(primitive, arguments))
         if (items := size(result, self.max_size)) > self.max_size:
             raise Undefined(f"the result of {primitive} is too large")
         if items >= ITEMS_PER_STEP:
@@ -150,6 +156,8 @@ class Evaluator:
                 return _applied(lambda _: self._semantics.constant(value), codes)
             case Primitive(meaning=Function(lazy=lazy)):
                 return self._call(head, lazy, codes)
+            case Weight():
+                raise EcsynthError(f"weight {head} has no value yet: `train` the program")
         raise EcsynthError(f"{head} has a type but no definition, so it cannot be run")
 
     def _counted(self, code: Code) -> Code:

@@ -30,6 +30,7 @@ from ecsynth.language.program import (
 from ecsynth.language.readable import variable_names
 from ecsynth.language.reduction import open_lambda
 from ecsynth.language.types import split
+from ecsynth.language.weights import Weight
 
 Scope = tuple[str, ...]
 
@@ -74,7 +75,7 @@ class _Module:
     """The source being written. Text from users enters it only as an identifier or by `repr`."""
 
     def __init__(self, names: Mapping[Invention, str], *reserved: str) -> None:
-        self.taken = dict.fromkeys(["domain", "load_domain"])
+        self.taken = dict.fromkeys(["domain", "load_domain", "numpy"])
         self.copies = Counter[str]()
         self.reserved = list(map(self.identifier, reserved))
         self.names = {invention: self.identifier(name) for invention, name in names.items()}
@@ -114,6 +115,12 @@ class _Module:
                     self.define(self.globals[leaf], body)
                 case Literal(value=value):
                     self.globals[leaf] = repr(value)
+                case Weight(name, _, Constant(value)):  # the domain has only its shape
+                    self.globals[leaf] = self.identifier(name, f"weight {name}")
+                    if leaf.shape and "import numpy" not in self.bindings:
+                        self.bindings.insert(0, "import numpy")
+                    text = f"numpy.array({value.tolist()})" if leaf.shape else repr(value)
+                    self.bindings.append(f"{self.globals[leaf]} = {text}")
                 case Primitive(name, _, Constant(value)) if _is_written(name, value):
                     self.globals[leaf] = repr(value)
                 case Primitive(name, _, Constant()):

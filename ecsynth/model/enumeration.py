@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ecsynth.language.program import Index, Program
 from ecsynth.language.syntax import parse_type
@@ -38,12 +38,14 @@ def enumerate_programs(
     nats: float = math.inf,
     depth: int = DEFAULT_DEPTH,
     pruning: bool = True,
+    until: Callable[[], bool] = bool,
 ) -> Iterator[tuple[Program, float]]:
     """Each eta-long program that costs less than `nats`, with its log prior, likeliest first.
 
     A leaf has depth 1, an application is one deeper than its arguments, and lambdas are free.
     `pruning` drops partial programs whose open holes cannot be filled within `nats`. It changes
-    only the time: the programs and their order are the same without it.
+    only the time: the programs and their order are the same without it. `until` ends the
+    enumeration once it is true, even where the next program is far off.
     """
     request = parse_type(request)
     if not inhabited(model, request):
@@ -54,7 +56,7 @@ def enumerate_programs(
     queue: list[
         tuple[float, tuple[int, ...], float, tuple[Filling, ...], tuple[Hole, ...], Context]
     ] = [(0.0, (), 0.0, (), (Hole(wanted),), start)]
-    while queue:
+    while queue and not until():
         _, path, spent, fillings, holes, context = heapq.heappop(queue)
         if not holes:
             yield assemble(fillings), -spent

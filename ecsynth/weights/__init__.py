@@ -1,0 +1,1 @@
+"""Training the weights that programs hold, searching for such programs, and drawing them."""

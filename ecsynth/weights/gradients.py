@@ -1,0 +1,136 @@
+"""Running programs on values that carry gradients, and the loss of a program on a task."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import autograd.numpy as anp
+import numpy as np
+from autograd.tracer import isbox
+from numpy.typing import NDArray
+
+from ecsynth.errors import EcsynthError, located
+from ecsynth.language.evaluation import Evaluator, Undefined, called
+from ecsynth.language.program import Primitive, Program
+from ecsynth.language.types import is_arrow
+from ecsynth.language.values import private
+from ecsynth.model.likelihoods import Gaussian, Likelihood
+from ecsynth.model.task import Example, Task
+
+PRECISION = 1e-12
+"""The error, relative to the outputs, at which a descent stops. It is far below what solves a
+task, because a recursion that is run further than it was trained multiplies its errors."""
+
+
+class Tracked:
+    """The semantics of autograd's values. It measures no sizes, so a plain run comes first."""
+
+    def constant(self, value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(self.constant, value))
+        return value if isbox(value) else private(value)
+
+    def call(self, primitive: Primitive, arguments: Sequence[Any]) -> Any:
+        return called(primitive, arguments)
+
+
+def tracked(program: Program) -> Evaluator:
+    return Evaluator(program, semantics=Tracked())
+
+
+def untrackable(error: Exception) -> EcsynthError:
+    """For an error that tracked values met, and plain ones did not."""
+    return EcsynthError(
+        f"autograd cannot follow the program: {error}. Write what handles weights with "
+        "autograd.numpy, and without float(), math or assignment to an array's items"
+    )
+
+
+def reals(value: Any) -> NDArray[np.float64]:
+    """A number, or a regular nest of lists of numbers, as an array."""
+    try:
+        return np.asarray(value).astype(float, casting="same_kind")
+    except (TypeError, ValueError):
+        raise EcsynthError(f"{reprlib.repr(value)} is not a number or an array of them") from None
+
+
+class Objective:
+    """What training lowers: the mean squared error, or minus a user's own log-likelihood."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.squared = bool(task.examples) and isinstance(task.likelihood, Gaussian | None)
+        self.enough = -math.inf
+        if self.squared:
+            self._outputs = []
+            for number, (_, output) in enumerate(task.examples, 1):
+                with located(f"example {number}"):
+                    self._outputs.append(expected := reals(output))
+                    if not np.isfinite(expected).all():
+                        raise EcsynthError("the output is not finite")
+            self.wanted = np.concatenate(self._outputs, axis=None)
+            self.enough = PRECISION**2 * float(np.mean(self.wanted**2) or 1.0)
+        elif isinstance(task.likelihood, Likelihood):
+            raise EcsynthError("its likelihood has no gradient: use `gaussian`, or your own")
+
+    def outputs(self, run: Callable[..., Any]) -> Any:
+        """All the numbers that a program gives for the examples, in the order of `wanted`."""
+        parts = []
+        for i, (example, wanted) in enumerate(zip(self.task.examples, self._outputs, strict=True)):
+            got = run(*example.inputs)
+            try:
+                got = got if isbox(got) else anp.array(got)
+            except ValueError:
+                got = None
+            if got is None or got.shape != wanted.shape or got.dtype.kind not in "biuf":
+                raise Undefined(
+                    f"example {i + 1} has an output of shape {wanted.shape}, and the program "
+                    f"gives {reprlib.repr(got)}"
+                )
+            parts.append(anp.ravel(got))
+        return anp.concatenate(parts)
+
+    def loss(self, run: Callable[..., Any]) -> Any:
+        """Raises Undefined where the program or the likelihood has no value."""
+        task = self.task
+        if self.squared:
+            return anp.mean((self.outputs(run) - self.wanted) ** 2)
+        try:
+            if task.log_likelihood is not None:
+                return -task.log_likelihood(run if is_arrow(task.request) else run())
+            assert task.likelihood is not None
+            return -sum(task.likelihood(run(*inputs), output) for inputs, output in task.examples)
+        except (ArithmeticError, LookupError, ValueError) as error:
+            raise Undefined(f"the likelihood raised {error!r}") from error
+
+    def easier(self, program: Program) -> list[Objective]:
+        """The same on the examples that take the fewest steps, then on twice as many, and so on.
+
+        A recursion whose weights are random is chaotic, and descent on all its examples at once
+        mostly flattens it to their mean. Short runs show first what a single step must do.
+        """
+        run, examples = Evaluator(program), defaultdict(list)
+        for example in self.task.examples:
+            run(*example.inputs)
+            examples[run.steps].append(example)
+        taken: list[Example] = []
+        stages, least = [], 1
+        for steps in sorted(examples)[:-1]:
+            if len(taken := taken + examples[steps]) >= least:
+                stages.append(Objective(Task("", taken, likelihood=self.task.likelihood)))
+                least = 2 * len(taken)
+        return stages
+
+    def solved(self, program: Program) -> bool:
+        """By the task's own standard, with each number of an output as one example."""
+        if not self.squared:
+            return self.task.score(program) >= self.task.solved_at
+        got = self.outputs(Evaluator(program)).astype(float).tolist()
+        pairs = zip(got, self.wanted.tolist(), strict=True)
+        numbers = Task("", [((g,), w) for g, w in pairs], likelihood=self.task.likelihood)
+        bar = self.task.solved_at if len(got) == len(self._outputs) else numbers.solved_at
+        return numbers.score_function(float) >= bar
