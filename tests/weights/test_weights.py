@@ -143,9 +143,7 @@ def test_pruning_changes_only_the_steps(law):
 def test_a_spent_budget_gives_the_closest_program():
     found = search_and_train(R.cells, Task("p", R.parity([2]), type=SEQUENCE), steps=40)
     assert not found.solved and found.loss == pytest.approx(0.25)
-    assert (
-        search_and_train(R.cells, Task("p", [((1.0,), True)]), steps=9) is None
-    )
+    assert search_and_train(R.cells, Task("p", [((1.0,), True)]), steps=9) is None
 
 
 def test_parity_from_nand_is_right_at_length_1000():
