@@ -41,7 +41,7 @@ def load_domain(source: Domain | Grammar | PathLike) -> Domain:
     if isinstance(source, str) and source in installed:
         with _blamed(source):
             found = installed[source].load()
-    elif path.is_file():
+    elif os.path.isfile(path):
         found = getattr(_run(path), "domain", None)
     else:
         raise EcsynthError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from ecsynth.runs import store
 def read_library(path: PathLike, domain: Domain | PathLike) -> Library:
     """The library in a run's folder, a library file, a snapshot or the output of `learn --json`."""
     domain = load_domain(domain)
-    if Path(path).is_dir():
+    if os.path.isdir(path):
         return store.read(Path(path), domain).state.model
     with located(path):
         match data := read_json(path):

@@ -1,12 +1,14 @@
 """Getting users' code to a worker, which cannot import a domain file, a script or a notebook.
 
-cloudpickle sends functions and classes by value. Importing this module teaches it three more things
-that such code often has: two pickle themselves by name, and the third holds a lock.
+cloudpickle sends functions and classes by value. Importing this module teaches it four more things
+that such code often has: three pickle themselves by name, and the fourth holds a lock.
 """
 
 from __future__ import annotations
 
 import functools
+import sys
+import typing
 from types import ModuleType
 from typing import Any, NewType
 
@@ -17,9 +19,19 @@ def send_by_value(module: ModuleType) -> None:
     cloudpickle.register_pickle_by_value(module)
 
 
+def _is_importable(item: Any) -> bool:
+    return item.__module__ not in {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+
+
+def _reduce_alias(alias: Any) -> Any:
+    if _is_importable(alias):
+        return alias.__reduce__()
+    make = functools.partial(type(alias), type_params=alias.__type_params__)
+    return make, (alias.__name__, alias.__value__)
+
+
 def _reduce_cache(function: Any) -> Any:
-    by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    if function.__module__ not in by_value and "<locals>" not in function.__qualname__:
+    if _is_importable(function) and "<locals>" not in function.__qualname__:
         return function.__reduce__()
     return _cached, (function.__wrapped__, function.cache_parameters())
 
@@ -35,3 +47,5 @@ cloudpickle.Pickler.dispatch_table.update(
         functools.cached_property: lambda p: (type(p), (p.func,), {"attrname": p.attrname}),
     }
 )
+if sys.version_info >= (3, 12):
+    cloudpickle.Pickler.dispatch_table[typing.TypeAliasType] = _reduce_alias

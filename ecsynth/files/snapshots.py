@@ -47,7 +47,7 @@ def snapshot_from_json(data: Any, domain: Domain | PathLike | None = None) -> Sn
         library = library_from_json(read.library, primitives)
     frontiers = []
     for number, item in enumerate(read.frontiers, 1):
-        name = item.get("name") if isinstance(item, dict) else None
+        name = item.get("name", item.get("task")) if isinstance(item, dict) else None
         with located(f"frontier {number}" + (f" ({name!r})" if name else "")):
             frontiers.append(frontier_from_json(item, primitives, library))
     fields = ("arity", "pseudo_counts", "aic", "structure_penalty")

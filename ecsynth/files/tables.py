@@ -25,6 +25,7 @@ MAX_CELLS = 30_000_000
 NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
 BARE_POINT = re.compile(r"-?\.[0-9]+([eE][-+]?[0-9]+)?")
+MARKDOWN_RULE = re.compile(r"^\|( *:?-{3,}:? *\|)+\r?$", re.MULTILINE)
 MINUS = "\N{MINUS SIGN}"
 JSON = json.JSONDecoder(parse_constant=lambda _: None)
 
@@ -78,6 +79,9 @@ def read_table(text: str) -> Table:
     _refuse_rivals(samples, delimiter, first.line)
     spaced = _is_spaced(first)
     records = _records(text, delimiter, first.line, strict=True, skipinitialspace=spaced)
+    if delimiter == "|" and MARKDOWN_RULE.search(text, endpos=SAMPLE_CHARACTERS):
+        ruled = ((line, list(map(str.strip, cells))) for line, cells in records)
+        records = (row for row in ruled if not MARKDOWN_RULE.match("|".join(row[1])))
     first = Row(*next(records))
     headed = not all(_is_value(cell) for cell in first.cells if cell.strip())
     lines, cells = _columns(first, records, delimiter, headed)

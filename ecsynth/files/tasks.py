@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import reprlib
 from collections.abc import Callable, Iterable
@@ -12,7 +11,7 @@ from typing import Any
 from ecsynth.errors import EcsynthError, located
 from ecsynth.files.columns import table_examples
 from ecsynth.files.domains import load_domain
-from ecsynth.files.reading import PathLike, parse_json, read_json, read_text
+from ecsynth.files.reading import PathLike, json_values, read_text
 from ecsynth.files.sygus import sygus_task
 from ecsynth.files.tables import read_table
 from ecsynth.model.domain import Domain
@@ -21,6 +20,8 @@ from ecsynth.model.task import Task
 Tasks = Task | Iterable[Task] | PathLike
 
 EXAMPLE = '{"inputs": [1, 2], "output": 3}'
+LOCK = "~$"
+"""How Excel starts the name of the file that it keeps beside an open one."""
 
 
 def given_tasks(tasks: Tasks, domain: Domain) -> list[Task]:
@@ -33,13 +34,15 @@ def given_tasks(tasks: Tasks, domain: Domain) -> list[Task]:
 def read_tasks(path: PathLike, domain: Domain | PathLike) -> list[Task]:
     """The prepared tasks of a file, or of the task files in a folder in order of their names."""
     path, domain = Path(path), load_domain(domain)
-    if not path.is_dir():
-        with located(path):
-            return domain.prepare(FORMATS.get(path.suffix.lower(), _json)(path, domain))
+    if not os.path.isdir(path):
+        read = FORMATS.get(path.suffix.lower())
+        assumed = read is None and os.path.isfile(path)
+        with located(f"{path} (read as JSON, not .csv, .tsv or .sl)" if assumed else path):
+            return domain.prepare((read or _json)(path, domain))
     sources: dict[str, Path] = {}
     tasks = []
     for file in sorted(path.glob("[!.]*")):
-        if file.suffix.lower() in FORMATS and file.is_file():
+        if file.suffix.lower() in FORMATS and not (file.is_dir() or file.name.startswith(LOCK)):
             for task in read_tasks(file, domain):
                 if (first := sources.setdefault(task.name, file)) != file:
                     raise EcsynthError(f"{file}: {first} also has a task called {task.name!r}")
@@ -50,23 +53,14 @@ def read_tasks(path: PathLike, domain: Domain | PathLike) -> list[Task]:
 
 
 def _json(path: Path, domain: Domain) -> list[Task]:
-    data = read_json(path)
-    if isinstance(data, dict):
-        data = _fields(data).get("tasks", [data])
-    if not isinstance(data, list):
-        raise EcsynthError(f"expected a list of tasks, found {reprlib.repr(data)}")
-    return _tasks(data, path.stem, domain)
-
-
-def _json_lines(path: Path, domain: Domain) -> list[Task]:
-    if (text := read_text(path)).lstrip().startswith("["):
-        return _json(path, domain)
-    lines = enumerate(io.StringIO(text, newline=None), 1)
-    return _tasks(
-        [parse_json(line.rstrip(), number) for number, line in lines if line.strip()],
-        path.stem,
-        domain,
-    )
+    records = []
+    for data in json_values(read_text(path)):
+        if isinstance(data, dict):
+            data = _fields(data).get("tasks", [data])
+        if not isinstance(data, list):
+            raise EcsynthError(f"expected a list of tasks, found {reprlib.repr(data)}")
+        records += data
+    return _tasks(records, path.stem, domain)
 
 
 def _table(path: Path, domain: Domain) -> list[Task]:
@@ -79,8 +73,8 @@ def _sygus(path: Path, domain: Domain) -> list[Task]:
 
 FORMATS: dict[str, Callable[[Path, Domain], list[Task]]] = {
     ".json": _json,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
+    ".jsonl": _json,
+    ".ndjson": _json,
     ".csv": _table,
     ".tsv": _table,
     ".sl": _sygus,

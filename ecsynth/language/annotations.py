@@ -45,7 +45,7 @@ def primitive(function: Callable[..., Any], *, name: str | None = None) -> Primi
     name = _checked(getattr(function, "__name__", "") if name is None else name)
     reader = AnnotationReader()
     try:
-        hints = _hints(function)
+        hints = {name: unaliased(hint) for name, hint in _hints(function).items()}
         parameters = [hints[p] for p in _parameters(function, hints)]
         signature = [reader.type(annotation) for annotation in (*parameters, hints["return"])]
     except KeyError as missing:
@@ -96,6 +96,18 @@ def _hints(function: Callable[..., Any]) -> dict[str, Any]:
     return hints
 
 
+def unaliased(annotation: Any) -> Any:
+    """What an alias stands for, if the `type` statement made it, as it makes numpy's NDArray."""
+    if not hasattr(annotation, "__value__"):
+        return annotation
+    meant, arguments = annotation.__value__, typing.get_args(annotation)
+    given = dict(zip(annotation.__type_params__, arguments, strict=False))
+    if given and isinstance(meant, TypeVar):
+        return unaliased(given[meant])
+    ordered = tuple(given.get(p, p) for p in getattr(meant, "__parameters__", ()) if given)
+    return unaliased(meant[ordered] if ordered else meant)
+
+
 def _parameters(function: Callable[..., Any], hints: dict[str, Any]) -> list[str]:
     names = []
     for p in inspect.signature(function).parameters.values():
@@ -125,7 +137,7 @@ def _uncurried(function: Callable[..., Any], arity: int, result: Any) -> Callabl
     def call(*arguments: Any) -> Any:
         return function(*arguments[:arity])(*arguments[arity:])
 
-    return _uncurried(call, arity + len(more), typing.get_args(result)[1])
+    return _uncurried(call, arity + len(more), unaliased(typing.get_args(result)[1]))
 
 
 class AnnotationReader:
@@ -136,11 +148,10 @@ class AnnotationReader:
         self.classes: dict[str, Any] = {}
 
     def type(self, annotation: Any) -> Type:
+        annotation = unaliased(annotation)
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
         if isinstance(annotation, TypeVar):
             return self.variables.setdefault(annotation, TypeVariable(len(self.variables)))
-        if hasattr(annotation, "__value__"):  # an alias made by the `type` statement
-            return self.type(annotation.__value__[arguments] if arguments else annotation.__value__)
         if (parameters := _callable_parameters(annotation)) is not None:
             return arrow(*map(self.type, parameters), self.type(arguments[1]))
         if origin is tuple and arguments[-1:] == (...,):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import math
 import re
@@ -24,6 +25,9 @@ from ecsynth.language.types import Constructor, Type, TypeVariable
 MAX_NESTING = 200
 """Deeper text is refused, so that every recursive walk stays inside Python's stack."""
 
+MAX_LEAVES = 10_000
+"""Inferring a type takes time that grows with the square of this."""
+
 MAX_DIGITS = 100
 
 PROGRAM_TOKEN = re.compile(r"""'.'|"(?:[^"\\]|\\.)*"|[#()]|[^\s()]+""", re.DOTALL)
@@ -39,17 +43,18 @@ class Tokens:
     def __init__(self, text: str, pattern: re.Pattern[str], kind: str) -> None:
         self.text = text
         self.kind = kind
-        self.pending = list(pattern.finditer(text))[::-1]
+        self.matches = pattern.finditer(text)
+        self.next = next(self.matches, None)
         self.position = 0
 
     def peek(self) -> str:
-        return self.pending[-1].group() if self.pending else ""
+        return self.next.group() if self.next else ""
 
     def take(self) -> str:
-        if not self.pending:
+        if not self.next:
             self.position = len(self.text)
             self.fail(f"the {self.kind} ends too early")
-        token = self.pending.pop()
+        token, self.next = self.next, next(self.matches, None)
         self.position = token.start()
         return token.group()
 
@@ -65,8 +70,8 @@ class Tokens:
             self.fail(f"nested more than {MAX_NESTING} deep")
 
     def finish(self) -> None:
-        if self.pending:
-            self.fail(f"{self.take()!r} comes after the end of the {self.kind}")
+        if self.next:
+            self.fail(f"{self.take()[:60]!r} comes after the end of the {self.kind}")
 
     def fail(self, cause: str) -> NoReturn:
         start, end = max(self.position - 40, 0), self.position + 40
@@ -117,6 +122,7 @@ def parse_type(text: str | Type) -> Type:
 def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
     """Read a closed program whose names are `primitives` or literals."""
     tokens = Tokens(text, PROGRAM_TOKEN, "program")
+    leaves = itertools.count(1)
 
     def term(depth: int, bound: int) -> tuple[Program, int]:
         """The next term, and its height. Each further argument puts the earlier ones deeper."""
@@ -139,6 +145,8 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
         return result, height
 
     def leaf(token: str, bound: int) -> Program:
+        if next(leaves) > MAX_LEAVES:
+            tokens.fail(f"a program has at most {MAX_LEAVES:,} leaves")
         if token in primitives:
             return primitives[token]
         if re.fullmatch(r"\$[0-9]{1,9}", token):
@@ -146,7 +154,9 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
                 tokens.fail(f"no lambda binds {token}")
             return Index(int(token[1:]))
         if (literal := _literal(token, primitives)) is None:
-            tokens.fail("expected a term, found ')'" if token == ")" else f"unknown name {token!r}")
+            tokens.fail(
+                "expected a term, found ')'" if token == ")" else f"unknown name {token[:60]!r}"
+            )
         return primitives.get(str(literal), literal)  # `01` is written back as `1`
 
     result, _ = term(0, 0)

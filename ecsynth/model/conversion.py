@@ -18,7 +18,7 @@ import msgspec
 import numpy as np
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.annotations import AnnotationReader
+from ecsynth.language.annotations import AnnotationReader, unaliased
 from ecsynth.language.types import ARROW, CHAR, Constructor, Type, TypeVariable
 from ecsynth.language.values import agrees, plain
 
@@ -142,6 +142,7 @@ class Converter:
 
     def _field(self, annotation: Any, value: Any) -> Any:
         """Inside a class, annotations need not be types of programs."""
+        annotation = unaliased(annotation)
         origin = typing.get_origin(annotation) or annotation
         if origin is np.ndarray and not isinstance(value, np.ndarray):
             return _array(value, annotation)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ecsynth.errors import EcsynthError, located
+from ecsynth.language.syntax import MAX_NESTING
 from ecsynth.language.types import (
     CHAR,
     INT,
@@ -81,6 +82,8 @@ class _Typist:
     def prepare(self, task: Task) -> tuple[Type, list[Example]]:
         rows = [(*inputs, output) for inputs, output in task.examples]
         arity = len(rows[0]) - 1 if task.type is None else len(split(task.type)[0])
+        if arity >= MAX_NESTING:
+            raise EcsynthError(f"it has {arity:,} inputs, and the limit is {MAX_NESTING - 1}")
         for number, row in enumerate(rows, 1):
             if len(row) - 1 != arity:
                 other = "example 1 has" if task.type is None else f"type {task.type} takes"

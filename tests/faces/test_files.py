@@ -5,7 +5,15 @@ import sys
 import cloudpickle
 import pytest
 
-from ecsynth import Domain, EcsynthError, load_domain, read_library, read_tasks
+from ecsynth import (
+    Domain,
+    EcsynthError,
+    check_domain,
+    evaluate,
+    load_domain,
+    read_library,
+    read_tasks,
+)
 from ecsynth.domains.lists import domain as lists
 
 
@@ -188,3 +196,99 @@ def test_a_domain_file_travels_by_value(write, tmp_path, monkeypatch):
     )
     done = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True)
     assert done.stdout.split() == [b"166"], done.stderr.decode()
+
+
+ALIASES = """
+from collections.abc import Callable
+from typing import NewType
+import numpy as np
+from numpy.typing import NDArray
+from ecsynth import Domain
+
+type Row = list[int]
+type Step[A, B] = Callable[[B, A], A]
+type Reals = NDArray[np.float64]
+Signal = NewType("Signal", Reals)
+
+def fold[A, B](f: Step[A, B], start: A, items: list[B]) -> A:
+    for item in items:
+        start = f(item, start)
+    return start
+
+def push(n: int, row: Row) -> Row:
+    return [n, *row]
+
+def level(signal: Signal) -> float:
+    return signal[0]
+
+domain = Domain("aliases", primitives=[fold, push, level], constants={"nil": []})
+"""
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="the type statement is new in 3.12")
+def test_aliases_mean_what_they_stand_for_here_and_on_a_worker(write):
+    path = write("aliases.py", ALIASES)
+    domain = load_domain(path)
+    assert str(domain.primitives["fold"].type) == "(t0 -> t1 -> t1) -> t1 -> list(t0) -> t1"
+    reverse = domain.parse("(lambda (fold (lambda (lambda (push $1 $0))) nil $0))")
+    assert evaluate(reverse, [1, 2]) == [2, 1]
+    tasks = write("t.json", {"type": "Signal -> real", "examples": [{"i": [1], "o": 1}]})
+    assert read_tasks(tasks, domain)[0].examples[0].inputs[0].dtype == float
+    assert check_domain(path, tasks).errors == []
+
+
+PAIRS = [json.dumps(example) for example in EXAMPLES]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("sum.json", "\n".join(PAIRS)),
+        ("sum.jsonl", "\n".join(json.dumps(example, indent=2) for example in EXAMPLES)),
+        ("sum.jsonl", "".join(f"\ufeff{pair}\r\n" for pair in PAIRS)),
+        ("sum.csv", '\ufeffx,y\n"[1, 2]",3\n\ufeffx,y\n[],0\n'),
+        ("sum.csv", "| x      | y |\r\n|:-------|---|\r\n| [1, 2] | 3 |\r\n| []     | 0 |\r\n"),
+    ],
+)
+def test_files_that_were_joined_misnamed_or_pasted(write, name, content):
+    [task] = read_tasks(write(name, content), lists)
+    assert task.examples == ((([1, 2],), 3), (([],), 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "a.json",
+            b'[\r{"inputs": [1],\r"output": two}\r]',
+            "line 3, column 11: not JSON at 'two}'",
+        ),
+        ("a.jsonl", b'{"i": 1, "o": 2}\n\n{"i": 1 "o": 2}', "line 3, column 9"),
+        ("a.csv", b"x,y\r1,2\r\x8e,3", "line 3 is not UTF-8"),
+        ("a.xlsx", b"PK\x03\x04\x14\x00\x00\x00\x9c", "save a workbook as CSV"),
+        ("a.txt", b"x\ty\n1\t2\n", r"read as JSON, not \.csv"),
+        ("a.csv", b"1," * 3000 + b"1", "3,000 inputs, and the limit is 199"),
+        ("a.json", b"[" * 10**6, "nested too deeply"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_the_cause_is_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(EcsynthError, match=message):
+        read_tasks(tmp_path / name, lists)
+
+
+@pytest.mark.parametrize("path", ["a\0b", "x" * 5000], ids=["nul", "long"])
+def test_a_path_that_no_file_can_have(path):
+    for read in read_tasks, read_library, lambda path, _: load_domain(path):
+        with pytest.raises(EcsynthError, match=r"cannot be read|no such Python file"):
+            read(path, lists)
+
+
+def test_a_folder_loses_no_task_and_reads_no_lock_file(write, tmp_path):
+    write("b.csv", "x,y\n1,2\n")
+    write("~$b.csv", "\x03Ann")
+    assert [task.name for task in read_tasks(tmp_path, lists)] == ["b"]
+    (tmp_path / "c.json").symlink_to("moved.json")
+    with pytest.raises(EcsynthError, match=r"c\.json: cannot be read"):
+        read_tasks(tmp_path, lists)
