@@ -142,7 +142,7 @@ class Bank:
 
     def _keys(self, values: Reals) -> Integers:
         bits = ((values + 0.0).view(np.int64) + (1 << self._rounded >> 1)) >> self._rounded
-        keys: Integers = (bits ^ (bits >> 31 & 0xFFFFFFFF)) @ self._mixers
+        keys: Integers = (bits ^ (bits >> 32 & 0xFFFFFFFF)) @ self._mixers
         return keys
 
     def _add(self, chosen: Mapping[Program, Integers]) -> None:

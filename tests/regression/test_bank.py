@@ -73,3 +73,9 @@ def test_growth_by_cost_misses_no_cheap_behaviour():
     for line, nats in zip(deep.values, deep.nats, strict=True):
         if nats < 12:
             assert grown.nats[np.isclose(grown.values, line).all(axis=1)].min() <= nats + 1
+
+
+def test_a_term_and_its_negative_stay_apart():
+    bank = Bank.of(["sub"], [XS + 0.5, 4])
+    bank.deepen()
+    assert sorted(bank.values[:, 0]) == [-6.5, -2.5, 0.0, 4.0, 6.5]
