@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slurm lint clean
+.PHONY: demo test test-slurm lint oldest clean
 
 demo: $(VENV)/.installed
 	$(BIN)/ecsynth learn lists --time 30s
@@ -22,6 +22,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy ecsynth domains
 	$(BIN)/lint-imports --no-cache --no-logo
+
+# The tests again, with every dependency at the floor that setup.cfg gives it.
+oldest:
+	mkdir -p build
+	sed -n 's/^ *\([a-z0-9-]*\)>=/\1==/p' setup.cfg > build/oldest.txt
+	PIP_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=build/oldest
 
 clean:
 	rm -rf .venv build dist *.egg-info
