@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ecsynth import api
 from ecsynth.errors import located
@@ -91,13 +91,12 @@ class Job:
     @property
     def running(self) -> bool:
         """Whether a process has the folder."""
-        if not (self.folder / LOG_FILE).exists():
-            return False
-        try:
-            with FileLock(self.folder / LOCK_FILE, timeout=0):
-                return False
-        except TimeoutError:
-            return True
+        with store.blamed(path := self.folder / LOCK_FILE):
+            try:
+                with FileLock(path, timeout=0):
+                    return False
+            except Timeout:
+                return True
 
     def carry_out(self) -> None:
         """Make the run, or the rest of it, in this process."""

@@ -10,7 +10,7 @@ import os
 import reprlib
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -148,7 +148,7 @@ def _filled(shape: type[T], table: Mapping[str, Any]) -> T:
     return validated(table, shape)
 
 
-def _require_known(keys: Iterable[object], known: Iterable[str]) -> None:
+def _require_known(keys: Iterable[object], known: Collection[str]) -> None:
     for key in keys:
         if key not in known:
             near = difflib.get_close_matches(str(key).lower(), known, 1)

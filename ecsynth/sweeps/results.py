@@ -24,8 +24,10 @@ State = Literal["finished", "running", "queued", "waiting", "stopped", "failed",
 
 MEASURES = ("train_solved", "test_solved", "inventions", "iterations")
 SPREAD = ("mean", "sd", "min", "max")
-COLUMNS = ("domain", "variant", "seeds", "finished", "train_tasks", "test_tasks")
-COLUMNS += tuple(f"{measure}_{part}" for measure in MEASURES for part in SPREAD)
+COLUMNS = (
+    *("domain", "variant", "seeds", "finished", "train_tasks", "test_tasks"),
+    *(f"{measure}_{part}" for measure in MEASURES for part in SPREAD),
+)
 MOST_LISTED = 20
 
 
@@ -48,12 +50,14 @@ class SweepRun:
 
 
 def survey(jobs: Sequence[Job]) -> list[SweepRun]:
-    """The queue is asked before the folders are judged, so a job that ends meanwhile is seen."""
-    tickets = [note.ticket for job in jobs if (note := job.read()) and note.measures is None]
-    held = slurm.held([ticket for ticket in tickets if ticket])
+    """An unfinished job's note is read again last, so one that ends meanwhile is seen as it is."""
+    notes = [job.read() for job in jobs]
+    held = slurm.held({n.ticket for n in notes if n and n.ticket and n.measures is None})
     runs = []
-    for job in jobs:
-        running, note = job.running, job.read()
+    for job, note in zip(jobs, notes, strict=True):
+        running = False
+        if note and note.measures is None:
+            running, note = job.running, job.read()
         state, reason = _state(job, note, running, bool(note and note.ticket in held))
         measures = note.measures if note and note.measures and state == "finished" else {}
         runs.append(SweepRun(job.name, job.variant, job.seed, job.folder, state, reason, measures))

@@ -35,8 +35,10 @@ LEAST_MINUTES = 3
 SPARE_MINUTES = 10
 CLOCK = re.compile(r"(?:(\d{1,4})-)?(\d{1,5})(?::(\d\d?))?(?::(\d\d?))?")
 FLAG = re.compile(r"--([a-z][a-z-]*)(?:[= ](.+))?")
-OWN_FLAGS = ("array", "job-name", "output", "error", "open-mode", "signal", "nodes", "ntasks")
-OWN_FLAGS += ("ntasks-per-node", "clusters", "parsable", "wait", "wrap", "quiet", "test-only")
+OWN_FLAGS = (
+    *("array", "job-name", "output", "error", "open-mode", "signal", "nodes", "ntasks"),
+    *("ntasks-per-node", "clusters", "parsable", "wait", "wrap", "quiet", "test-only"),
+)
 WHICH_SLURM = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS")
 HABITS = ("account", "partition", "qos", "constraint", "reservation")
 """SBATCH_ variables override a script's flags, so only these count, where a plan is silent."""
@@ -71,8 +73,8 @@ class Slurm(msgspec.Struct):
         with located("flags"):
             flags = dict(map(_flag, self.flags))
         options = {
-            "partition": self.partition,
-            "account": self.account,
+            "partition": self.partition or None,
+            "account": self.account or None,
             "time": minutes,
             "cpus-per-task": cores,
             "mem": None if "mem-per-cpu" in flags else f"{math.ceil(memory / 2**20)}M",
