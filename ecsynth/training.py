@@ -142,7 +142,7 @@ def train(
         try:
             return Trained(*fit(template, objective, rng, starts=starts, steps=steps, given=given))
         except Undefined as error:
-            raise EcsynthError(f"the program has no value to train from: {error}") from error
+            raise EcsynthError(f"training cannot start: {error}") from error
 
 
 def search_and_train(

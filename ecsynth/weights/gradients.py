@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import reprlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import autograd.numpy as anp
@@ -73,32 +73,34 @@ class Objective:
                     if not np.isfinite(expected).all():
                         raise EcsynthError("the output is not finite")
             self.wanted = np.concatenate(self._outputs, axis=None)
-            self.enough = PRECISION**2 * float(np.mean(self.wanted**2) or 1.0)
+            self.enough = PRECISION**2 * float(np.mean(self.wanted**2) if self.wanted.any() else 1)
         elif isinstance(task.likelihood, Likelihood):
             raise EcsynthError("its likelihood has no gradient: use `gaussian`, or your own")
 
-    def outputs(self, run: Callable[..., Any]) -> Any:
-        """All the numbers that a program gives for the examples, in the order of `wanted`."""
-        parts = []
+    def outputs(self, run: Callable[..., Any]) -> NDArray[np.float64]:
+        """All the numbers that a plain run gives for the examples, in the order of `wanted`."""
+        return np.concatenate([got for got, _ in self._pairs(run)], axis=None, dtype=float)
+
+    def _pairs(self, run: Callable[..., Any]) -> Iterator[tuple[Any, NDArray[np.float64]]]:
         for i, (example, wanted) in enumerate(zip(self.task.examples, self._outputs, strict=True)):
             got = run(*example.inputs)
             try:
-                got = got if isbox(got) else anp.array(got)
-            except ValueError:
-                got = None
-            if got is None or got.shape != wanted.shape or got.dtype.kind not in "biuf":
+                array = got if isbox(got) else anp.array(got)
+            except ValueError:  # a ragged list
+                array = np.array(None)
+            if array.shape != wanted.shape or array.dtype.kind not in "biuf":
                 raise Undefined(
-                    f"example {i + 1} has an output of shape {wanted.shape}, and the program "
-                    f"gives {reprlib.repr(got)}"
+                    f"example {i + 1} wants numbers of shape {wanted.shape}, and the program "
+                    f"gives {reprlib.repr(got)}, of shape {array.shape}"
                 )
-            parts.append(anp.ravel(got))
-        return anp.concatenate(parts)
+            yield array, wanted
 
     def loss(self, run: Callable[..., Any]) -> Any:
         """Raises Undefined where the program or the likelihood has no value."""
         task = self.task
         if self.squared:
-            return anp.mean((self.outputs(run) - self.wanted) ** 2)
+            squares = (anp.sum((got - wanted) ** 2) for got, wanted in self._pairs(run))
+            return sum(squares) / max(len(self.wanted), 1)
         try:
             if task.log_likelihood is not None:
                 return -task.log_likelihood(run if is_arrow(task.request) else run())
@@ -120,7 +122,8 @@ class Objective:
         taken: list[Example] = []
         stages, least = [], 1
         for steps in sorted(examples)[:-1]:
-            if len(taken := taken + examples[steps]) >= least:
+            taken += examples[steps]
+            if len(taken) >= least:
                 stages.append(Objective(Task("", taken, likelihood=self.task.likelihood)))
                 least = 2 * len(taken)
         return stages
@@ -129,7 +132,7 @@ class Objective:
         """By the task's own standard, with each number of an output as one example."""
         if not self.squared:
             return self.task.score(program) >= self.task.solved_at
-        got = self.outputs(Evaluator(program)).astype(float).tolist()
+        got = self.outputs(Evaluator(program)).tolist()
         pairs = zip(got, self.wanted.tolist(), strict=True)
         numbers = Task("", [((g,), w) for g, w in pairs], likelihood=self.task.likelihood)
         bar = self.task.solved_at if len(got) == len(self._outputs) else numbers.solved_at

@@ -73,7 +73,7 @@ def _is_hopeless(
     draws = [{n: rng.normal(0, w.scale or 1, w.shape) for n, w in weights} for _ in range(PROBES)]
     runs = [Evaluator(template.filled(arrays)) for arrays in draws]
     try:
-        outputs = np.column_stack([objective.outputs(run) for run in runs]).astype(float)
+        outputs = np.column_stack([objective.outputs(run) for run in runs])
     except Undefined:
         return False
     if not np.isfinite(outputs).all():

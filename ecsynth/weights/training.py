@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping
+from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
+from autograd.tracer import getval
 
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import SUPPLIERS, Literal, Primitive, Program
@@ -73,31 +75,28 @@ def fit(
 ) -> Fit:
     """The best of up to `starts` descents, each of `steps`. The first is from what is `given`.
 
-    Raises Undefined if the program has no value to start from.
+    Raises Undefined if the program has no value, or no gradient, to start from.
     """
-    best, spent = Fit(template.program, math.inf, False, 0), 0
+    fits: list[Fit] = []
+    spent = 0
     for number in range(starts if template.weights else 1):
+        fixed = {} if number else given
         try:
-            arrays = _start(template, objective, rng, {} if number else given)
-        except Undefined:
-            if not number:
-                raise
-            continue
-        if arrays:
-            resumed = bool(given) and not number
-            easier = [] if resumed else objective.easier(template.filled(arrays))
-            end = spent + steps
-            for stage in [*easier, objective]:
-                share = end - spent if stage is objective else steps // (2 * len(easier))
-                arrays, _, taken = _descend(template, stage, arrays, share, deadline)
+            arrays = _start(template, objective, rng, fixed)
+            if arrays:
+                stages = [] if fixed else objective.easier(template.filled(arrays))
+                arrays, taken = _by_stages(template, [*stages, objective], arrays, steps, deadline)
                 spent += taken
+        except Undefined:
+            if not fits:
+                raise
+            break
         program = template.filled(arrays)
         loss = float(objective.loss(Evaluator(program)))
-        if (solved := objective.solved(program)) or loss < best.loss:
-            best = Fit(program, loss, solved, 0)
-        if solved or monotonic() > deadline:
+        fits.append(Fit(program, loss, objective.solved(program), 0))
+        if fits[-1].solved or monotonic() > deadline:
             break
-    return best._replace(steps=spent)
+    return min(fits, key=lambda fit: (not fit.solved, fit.loss))._replace(steps=spent)
 
 
 def _start(
@@ -106,32 +105,42 @@ def _start(
     """Values at which the loss is finite."""
     for _ in range(DRAWS if template.weights else 1):
         arrays = template.draw(rng) | dict(given)
-        try:
-            if np.isfinite(objective.loss(Evaluator(template.filled(arrays)))):
-                return arrays
-            failure = Undefined("the loss is not finite")
-        except Undefined as error:
-            failure = error
-    raise failure
+        if not (fault := _fault(template, objective, arrays)):
+            return arrays
+    raise Undefined(fault)
 
 
-def _descend(
-    template: Template, objective: Objective, start: Arrays, steps: int, deadline: float
-) -> tuple[Arrays, float, int]:
-    moved = False
-
-    def loss(arrays: Arrays) -> Any:
-        nonlocal moved
-        try:
-            value = objective.loss(tracked(with_values(template.program, arrays)))
-        except (Undefined, TypeError) as error:
-            if not moved:  # a plain run has had a value here
-                raise untrackable(error) from error
-            value = math.nan
-        moved = True
-        return value
-
+def _fault(template: Template, objective: Objective, arrays: Arrays) -> str:
+    """Why a plain run gives no loss at these values, if it gives none."""
     try:
-        return minimise(loss, start, steps=steps, enough=objective.enough, deadline=deadline)
-    except NotImplementedError as error:  # a function of numpy's whose gradient is not defined
+        loss = objective.loss(Evaluator(template.filled(arrays)))
+    except Undefined as error:
+        return str(error)
+    return "" if np.isfinite(loss) else "the loss is not finite"
+
+
+def _by_stages(
+    template: Template, stages: list[Objective], drawn: Arrays, steps: int, deadline: float
+) -> tuple[Arrays, int]:
+    """Each stage goes on from the one before, where it can. The last has half the steps or more."""
+    arrays, spent = drawn, 0
+    for stage in stages:
+        share = steps - spent if stage is stages[-1] else steps // (2 * len(stages) - 2)
+        start = drawn if arrays is drawn or _fault(template, stage, arrays) else arrays
+        sloped = partial(_tracked_loss, template, stage)
+        arrays, loss, taken = minimise(
+            sloped, start, steps=share, enough=stage.enough, deadline=deadline
+        )
+        spent += taken
+    if loss == math.inf:
+        raise Undefined("the gradient is not finite")
+    return arrays, spent
+
+
+def _tracked_loss(template: Template, objective: Objective, arrays: Arrays) -> Any:
+    try:
+        return objective.loss(tracked(with_values(template.program, arrays)))
+    except (Undefined, TypeError, NotImplementedError) as error:
+        if _fault(template, objective, {name: getval(a) for name, a in arrays.items()}):
+            return math.nan
         raise untrackable(error) from error

@@ -2,6 +2,7 @@ import json
 import math
 import random
 import runpy
+from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -118,6 +119,17 @@ def test_draws_without_a_value_are_drawn_again():
     assert all(train(program, [((1.0,), 0.1)], seed=seed).solved for seed in range(6))
 
 
+def test_an_easy_stage_may_lead_to_where_the_harder_examples_have_no_value():
+    def powers(k: float, items: list[float], f: Callable[[float], float]) -> float:
+        if items and k > 5:
+            raise ValueError("too far")
+        return k + sum(map(f, items))
+
+    domain = Domain("", primitives=[powers, weight("k")])
+    found = train(domain.parse("(lambda (powers k $0 (lambda $0)))"), [(([],), 6), (([1.0],), -3)])
+    assert found.weights["k"] == pytest.approx(1)
+
+
 def test_a_seed_repeats_and_training_resumes(xor):
     assert np.array_equal(train(R.xor, R.parity([2])).weights["b"], xor.weights["b"])
     assert not np.array_equal(train(R.xor, R.parity([2]), seed=1).weights["b"], xor.weights["b"])
@@ -196,9 +208,10 @@ def test_a_bad_file_is_refused(change, message, tmp_path):
         (lambda: train(SCALED, [((1.0, 2.0), 1.0)]), "example 1 has 2 input"),
         (lambda: train(SCALED, [((1.0,), "one")]), "example 1: 'one' is not a number"),
         (lambda: train(SCALED, [((1.0,), math.inf)]), "example 1: the output is not finite"),
-        (lambda: train(SCALED, [((1.0,), [1.0, 2.0])]), r"output of shape \(2,\)"),
+        (lambda: train(SCALED, [((1.0,), [1.0, 2.0])]), r"wants numbers of shape \(2,\)"),
         (lambda: train(SCALED, [((math.nan,), 1.0)]), "the loss is not finite"),
         (lambda: train(SCALED, Task("t", [((1,), 1)], likelihood=ecsynth.noisy())), "no gradient"),
+        (lambda: train(SCALARS.parse("(root (times k 0.0))"), [((), 1)]), "gradient is not finite"),
         (lambda: train(SCALARS.parse("(opaque k)"), [((), 0.5)]), "cannot follow .* opaque"),
         (lambda: search_and_train(R.cells, Task("t", R.parity([2]))), "a list or an array"),
     ],
