@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 import cloudpickle
 
 from ecsynth.errors import EcsynthError
+from ecsynth.model.domain import Domain
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.process import Died, Worker
 from ecsynth.runs.progress import Progress
@@ -81,7 +82,9 @@ class Pool(ABC, Generic[H]):
         """Hand out waiting jobs, take in the news of the next moment, and say whom it concerns."""
         while self._waiting and self._has_room():
             del self._waiting[job := next(iter(self._waiting))]
-            order = Order(_pickled(job.work), job.report.steps if job.repeated else None)
+            order = Order(
+                pickled(job.work, job.work.domain), job.report.steps if job.repeated else None
+            )
             self._running[job] = self._hand_out(order)
         concerned: dict[Job, None] = {}
         for job, message in self._news():
@@ -192,11 +195,11 @@ class LocalPool(Pool[Worker]):
         handle.end()
 
 
-def _pickled(work: Work) -> bytes:
+def pickled(work: object, domain: Domain) -> bytes:
     try:
         return bytes(cloudpickle.dumps(work))
     except Exception as error:
         raise EcsynthError(
-            f"domain {work.domain.name!r} or its tasks cannot be sent to a worker process: "
+            f"domain {domain.name!r} or its tasks cannot be sent to a worker process: "
             f"{error}. Open files, locks and connections inside the function that uses them"
         ) from None

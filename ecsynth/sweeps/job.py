@@ -24,6 +24,7 @@ from ecsynth.model.serial import library_to_json, validated
 from ecsynth.model.task import Task
 from ecsynth.runs import store
 from ecsynth.runs.fingerprint import of_primitives, of_tasks
+from ecsynth.runs.pool import pickled
 from ecsynth.search.rules import rules_of
 
 COMMANDS: dict[str, Callable[..., Any]] = {"learn": api.learn, "solve": api.solve}
@@ -124,6 +125,8 @@ def contents(
     source: Domain | PathLike, command: str, settings: Mapping[str, Any]
 ) -> dict[str, str]:
     """Digests of what a job reads. So a bad file is refused before any run starts."""
+    if isinstance(source, Domain):
+        pickled(source, source)
     with _apart():
         domain = load_domain(source)
         rules_of(domain, settings.get("off", ()))

@@ -22,17 +22,17 @@ import cloudpickle
 from ecsynth.errors import EcsynthError
 from ecsynth.runs import store
 from ecsynth.runs.allotment import ONE_THREAD
+from ecsynth.runs.budget import SIGNALS
 from ecsynth.sweeps.job import LOG_FILE, Job
 
 WARNINGS = (signal.SIGUSR1, signal.SIGUSR2)
-STOPS = (signal.SIGINT, signal.SIGTERM, *WARNINGS)
 TICK, INTERRUPTED = 0.05, 130
 
 
 def supervise(jobs: Sequence[Job], at_once: int, say: Callable[[str], object]) -> list[int]:
     """Carry the jobs out, or have them save and stop at a signal. Gives the signals that came."""
     waiting, running = deque(jobs), dict[subprocess.Popen[bytes], Job]()
-    with _noting(STOPS) as signals:
+    with _noting(SIGNALS) as signals:
         try:
             while (waiting or running) and not signals:
                 if waiting and len(running) < at_once:
@@ -106,7 +106,7 @@ def _serve() -> int:
         os.read(0, 1)
         os.kill(os.getpid(), signal.SIGINT)
 
-    for number in STOPS:
+    for number in SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.path[:], pickled = pickle.load(sys.stdin.buffer)

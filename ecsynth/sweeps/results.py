@@ -120,9 +120,13 @@ class Sweep:
         writer.writerows(map(_inert, row.values()) for row in self.table)
         return text.getvalue()
 
-    def __repr__(self) -> str:
+    @property
+    def _counts(self) -> str:
         counts = Counter(run.state for run in self.runs)
-        return f"<Sweep: {', '.join(f'{count} {state}' for state, count in counts.items())}>"
+        return ", ".join(f"{count} {state}" for state, count in counts.items())
+
+    def __repr__(self) -> str:
+        return f"<Sweep: {self._counts}>"
 
     def __str__(self) -> str:
         rows = [
@@ -143,7 +147,7 @@ class Sweep:
             "\n".join(unfinished),
             "\n".join(self.commands),
             tabulate(rows, headers, "plain", disable_numparse=True),
-            f"{repr(self)[8:-1]}, in {self.out}",
+            f"{self._counts}, in {self.out}",
         ]
         return "\n\n".join(filter(None, parts))
 

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ def double(n: int) -> int:
 
 
 DOMAIN = Domain("doubles", primitives=[double], tasks=[Task("t", [((3,), 12)])])
+LOCK = threading.Lock()
+LOCKED = Domain("locked", primitives=[double], tasks=DOMAIN.tasks, draw=LOCK.acquire)
 PLAN = {"domains": [DOMAIN], "settings": {"steps": 100}}
 TEXT = 'domains = ["lists"]\nseeds = [3, 5]\n\n[settings]\ntime = "2m"  # für jeden\n'
 
@@ -83,6 +86,7 @@ def test_a_file_is_read_as_editors_save_it_and_its_paths_are_beside_it(encoding,
         ({"seeds": True}, "seeds: Expected `int`"),
         ({"seeds": 1000, "grid": {"frontier": range(1, 1000)}}, "999,000 runs"),
         ({"domains": [DOMAIN, DOMAIN]}, "'doubles' is there 2 times"),
+        ({"domains": [LOCKED]}, "cannot be sent to a worker"),
         ({"domains": ["list"]}, "no such Python file"),
         ({"domains": [{"tasks": "t.json"}]}, "needs a domain"),
         ({"variants": {"a": {}, "A": {}}}, "'a' is there 2 times"),
