@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import dis
-import os
 import random
 import reprlib
-import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence, Sized
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -14,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecsynth.language.annotations import SCALARS
 from ecsynth.language.evaluation import Exhausted
 from ecsynth.language.program import Function, Primitive
 from ecsynth.language.types import (
@@ -25,17 +21,15 @@ from ecsynth.language.types import (
     list_of,
     parts,
     split,
-    substitute,
     variables,
 )
-from ecsynth.language.values import identity, plain, private, size
+from ecsynth.language.values import SCALARS, identity, plain, private, size
 from ecsynth.model.conversion import Converter
 from ecsynth.model.domain import Domain
 from ecsynth.model.inputs import Inputs, ground
 from ecsynth.model.task import Task
+from ecsynth.tracebacks import looks_like_a_typo, surely_a_bug, users_traceback
 
-OUR_FILES = os.path.dirname(__file__) + os.sep
-RAISE = dis.opmap["RAISE_VARARGS"]
 TRIALS, LIKELIHOOD_TRIALS = 16, 2
 MAX_CALLBACKS = 100
 MAX_RESULT_SIZE = 1000
@@ -75,7 +69,7 @@ class Trials:
                 trial = self._run(meaning.call, arguments)
                 if cause := self._broken(trial, self._run(meaning.call, arguments), result):
                     return Fault(f"primitive {primitive} {cause}")
-                if trial.error is not None and _surely_a_bug(trial.error):
+                if trial.error is not None and surely_a_bug(trial.error):
                     return Fault(f"primitive {primitive} has a bug. {_raised(trial)}")
                 if trial.error is not None:
                     failed.append(trial)
@@ -85,7 +79,7 @@ class Trials:
                 return None
         if not failed:
             return Fault(f"primitive {primitive} was not tried, for lack of values", fatal=False)
-        typos = [trial for trial in failed if _looks_like_a_typo(trial)]
+        typos = [trial for trial in failed if looks_like_a_typo(trial.error)]
         cause = f"gave no value on any ordinary input. {_raised((typos or failed)[0])}"
         return Fault(f"primitive {primitive} {cause}", fatal=bool(typos))
 
@@ -106,7 +100,7 @@ class Trials:
             try:
                 task.score_function(self._function(request, counted=False))
             except Exception as error:
-                cause = f"its likelihood has a bug.\n{_traceback(error)}"
+                cause = f"its likelihood has a bug.\n{users_traceback(error)}"
                 return Fault(f"task {task.name!r}: {cause}")
         return None
 
@@ -117,7 +111,7 @@ class Trials:
 
     def _groundings(self, t: Type) -> Iterator[Type]:
         for instance in self.instances if variables(t) else [INT]:
-            yield substitute(t, dict.fromkeys(variables(t), instance))
+            yield ground(t, instance)
 
     def _arguments(self, parameters: Sequence[Type], lazy: frozenset[int]) -> Iterator[list[Any]]:
         if all(self.values(split(t)[1]) for t in parameters):
@@ -199,45 +193,10 @@ def _is_collection(value: Any) -> bool:
     return isinstance(value, Sized) and getattr(value, "ndim", 1) > 0
 
 
-def _surely_a_bug(error: BaseException) -> bool:
-    """A name that does not exist is no way to say "no value", unless the name came to `eval`."""
-    evaluated = traceback.extract_tb(error.__traceback__)[-1].name == "<module>"
-    return isinstance(error, ImportError) or (type(error) is NameError and not evaluated)
-
-
-def _looks_like_a_typo(trial: Trial) -> bool:
-    """Not if raised on purpose, nor through None, as in `re.match(...).group()`."""
-    error = trial.error
-    if not isinstance(error, AttributeError | TypeError | UnboundLocalError):
-        return False
-    last = error.__traceback__
-    while last is not None and last.tb_next is not None:
-        last = last.tb_next
-    meant = last is not None and last.tb_frame.f_code.co_code[last.tb_lasti] == RAISE
-    return not meant and "NoneType" not in str(error)
-
-
 def _shown(arguments: list[Any]) -> str:
     return f"({', '.join('a function' if callable(a) else reprlib.repr(a) for a in arguments)})"
 
 
 def _raised(trial: Trial) -> str:
     assert trial.error is not None
-    return f"Given {_shown(trial.arguments)}:\n{_traceback(trial.error)}"
-
-
-def _traceback(error: BaseException) -> str:
-    """The traceback, with the user's frames alone."""
-    # Code that was pickled for a worker has lost its file's name, but its globals have not.
-    frames = [
-        (
-            frame.f_globals.get("__file__", frame.f_code.co_filename),
-            line,
-            frame.f_code.co_name,
-            None,
-        )
-        for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    lines = traceback.format_list([frame for frame in frames if not frame[0].startswith(OUR_FILES)])
-    lines += traceback.format_exception_only(error)
-    return "".join(["Traceback (most recent call last):\n", *lines]).rstrip()
+    return f"Given {_shown(trial.arguments)}:\n{users_traceback(trial.error)}"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ecsynth.errors import EcsynthError
 from ecsynth.files.tables import DECIMAL_COMMA, MINUS, Table, cell_value
-from ecsynth.language.annotations import SCALARS
+from ecsynth.language.values import SCALARS
 from ecsynth.model.domain import Domain
 
 TEXT_COLUMN = re.compile(r":\s*(text|str)$", re.IGNORECASE)

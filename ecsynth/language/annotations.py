@@ -27,9 +27,8 @@ from ecsynth.language.types import (
     arrow,
     is_arrow,
 )
-from ecsynth.language.values import type_of
+from ecsynth.language.values import SCALARS, type_of
 
-SCALARS = {int: INT, bool: BOOL, float: REAL, str: STR}
 NUMPY_SCALARS = {np.integer: INT, np.bool_: BOOL, np.floating: REAL, np.str_: STR}
 READ_AS_LIST = (collections.abc.Sequence, collections.abc.Iterable, collections.abc.Collection)
 

@@ -23,6 +23,8 @@ MAX_SIZE = 100_000
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 """How near a real must be to the one that an example expects."""
 
+SCALARS = {int: INT, bool: BOOL, float: REAL, str: STR}
+
 _ROUNDER = 2.0**14 + 1
 _CONTAINERS = (list, tuple, set, frozenset)
 _IMMUTABLE = frozenset({int, bool, float, str, bytes, complex, type(None), object})
@@ -54,7 +56,7 @@ def type_of(value: Any) -> Type:
             return Constructor("dict", (common(item), common(item.values())))
         if kind in _CONTAINERS:
             return Constructor(kind.__name__, (common(item),))
-        return {int: INT, bool: BOOL, float: REAL, str: STR}.get(kind, Constructor(kind.__name__))
+        return SCALARS.get(kind, Constructor(kind.__name__))
 
     found = visit(value)
     return canonical(context.resolve(found))

@@ -48,9 +48,9 @@ DEFAULTS: dict[Type, list[Any]] = {
 }
 
 
-def ground(t: Type) -> Type:
-    """The type with `int` for each of its variables."""
-    return substitute(t, dict.fromkeys(variables(t), INT))
+def ground(t: Type, instance: Type = INT) -> Type:
+    """The type with `instance` for each of its variables."""
+    return substitute(t, dict.fromkeys(variables(t), instance))
 
 
 class Inputs:

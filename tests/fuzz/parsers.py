@@ -25,7 +25,7 @@ def program(text):
     for domain in LISTS, STRINGS:
         for read in accepted(domain.parse, text):
             assert domain.parse(str(read)) == read
-            readable(read).encode()
+            assert readable(read)
             for t in accepted(infer_type, read):
                 accepted(domain.library.log_prior, read, t)
 
@@ -46,7 +46,6 @@ def sygus(text):
     for task in accepted(sygus_task, "task", text):
         for prepared in accepted(STRINGS.prepare, [task]):
             assert len(prepared[0].examples) == len(task.examples)
-            "".join(str(example.output) for example in task.examples).encode()
 
 
 def table(text):

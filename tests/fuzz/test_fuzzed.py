@@ -1,4 +1,4 @@
-"""What fuzzing found, and a few seeded edits of the texts from which it starts."""
+"""Inputs that once broke a parser, and a few seeded edits of the texts from which it starts."""
 
 import pytest
 from hypothesis import given
@@ -10,11 +10,17 @@ from ecsynth import EcsynthError
 FOUND = [
     ("program", "(cons '(' (cons -0 -03 12))"),
     ("program", "01"),
+    ("template", "await x"),
+    ("template", "lambda y, y: 1"),
+    ("template", "1 if x else ({}:=1)"),
+    ("template", "0x" + "f" * 5000),
+    ("template", "x+" * 400 + "x"),
+    ("template", "-" * 100_000 + "x"),
 ]
 
 
-@pytest.mark.parametrize(("target", "text"), FOUND)
-def test_what_fuzzing_found(target, text):
+@pytest.mark.parametrize(("target", "text"), FOUND, ids=lambda text: text[:20])
+def test_inputs_that_broke_a_parser(target, text):
     check(target, text)
 
 

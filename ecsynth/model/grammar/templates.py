@@ -9,7 +9,8 @@ import ast
 import builtins
 import itertools
 import string
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ecsynth.errors import EcsynthError
@@ -65,10 +66,8 @@ def code_of(
     pieces: Pieces, strict: Collection[int], arguments: Sequence[str], names: Mapping[str, Any]
 ) -> Code:
     """A child that Python might not evaluate is lazy, unless it is among the `strict`."""
-    try:
+    with _as_python():
         tree = ast.parse(filled(pieces, lambda child: f" {CHILD}{child} ").strip(), mode="eval")
-    except (SyntaxError, ValueError) as error:
-        raise EcsynthError(f"it is not a Python expression: {error.args[0]}") from None
     nodes = list(ast.walk(tree))
     found = [node for node in nodes if isinstance(node, ast.Name)]
     own = {node.arg for node in nodes if isinstance(node, ast.arg)}
@@ -81,10 +80,22 @@ def code_of(
     eager = {node.id for node in found if node not in skippable}
     lazy = {child: i for i, child in enumerate(children) if child not in eager and i not in strict}
     mentioned = tuple(argument for argument in arguments if argument in free)
-    body = ast.unparse(_Rewriter(lazy).visit(tree))
     namespace = {name: known[name] for name in free & known.keys()} | {POWER: power}
-    call = eval(f"lambda {', '.join([*children, *mentioned])}: ({body})", namespace)
+    with _as_python():
+        body = ast.unparse(_Rewriter(lazy).visit(tree))
+        call = eval(f"lambda {', '.join([*children, *mentioned])}: ({body})", namespace)
     return Code(call, frozenset(lazy.values()), mentioned)
+
+
+@contextmanager
+def _as_python() -> Iterator[None]:
+    """Python finds some faults as it parses, and others only as it compiles."""
+    try:
+        yield
+    except (SyntaxError, ValueError) as error:
+        raise EcsynthError(f"it is not a Python expression: {error.args[0]}") from None
+    except (RecursionError, MemoryError):
+        raise EcsynthError("it is nested too deeply for Python") from None
 
 
 def _branches(node: ast.AST) -> Sequence[ast.AST]:
