@@ -34,7 +34,7 @@ def report(*runs: Run | PathLike, out: PathLike | None = None) -> Path:
     home = given[0].folder if isinstance(given[0], Run) else given[0]
     default = home if len(given) == 1 and home is not None and home.is_dir() else Path()
     path = default / pages.FILE if out is None else _target(out, ".html")
-    if out is None and not _is_free(path):
+    if out is None and not pages.is_free(path):
         raise EcsynthError(f"{path} is not a page of ecsynth's, and is left alone; give --out")
     files = {f.resolve(): f for p in given if isinstance(p, Path) for f in _run_files(p)}
     common = os.path.commonpath([file.parent for file in files] or [Path()])
@@ -112,13 +112,6 @@ def _target(out: PathLike, suffix: str) -> Path:
     return path
 
 
-def _is_free(page: Path) -> bool:
-    if not page.is_file():
-        return True
-    with store.blamed(page), page.open("rb") as file:
-        return pages.SIGNATURE.encode() in file.read(1000)
-
-
 def _run_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
@@ -162,5 +155,5 @@ def _rename_saved(path: Path, names: Mapping[str, str], meant: Mapping[str, str]
                 raise EcsynthError("the saved library has changed since; load the run again")
             data.library = serial.library_to_json(library.renamed(names))
         store.write_data(data, folder)
-        if (page := folder / pages.FILE).exists() and _is_free(page):
+        if (page := folder / pages.FILE).exists() and pages.is_free(page):
             report(folder)

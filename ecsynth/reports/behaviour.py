@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ecsynth.errors import EcsynthError
@@ -20,13 +20,13 @@ from ecsynth.model.dreams import dream
 from ecsynth.model.inputs import Inputs, ground
 from ecsynth.model.library import Library
 from ecsynth.model.sampling import sample_programs
-from ecsynth.model.task import Task
+from ecsynth.model.task import Example, Task
 from ecsynth.reports.cells import Cells
 from ecsynth.reports.exhibits import Cell, Code, Dream, Row
 
-CALLS, TRIES, STEPS = 3, 12, 5000
+CALLS, TRIES, STEPS = 3, 16, 5000
 FUNCTION_SIZE, FUNCTION_DRAWS = 5, 40
-DREAMS, DREAMT, DREAM_ROWS = 12, 36, 2
+DREAMS, DREAMT, DREAM_ROWS, DREAM_SIZE = 12, 36, 2, 8
 
 
 class Behaviour:
@@ -55,37 +55,52 @@ class Behaviour:
         """Calls with distinct results. Their arguments are, where possible, those of real uses."""
         parameters, result = split(ground(infer_type(invention)))
         sites = self._sites[invention]
-        sites = self._random.sample(sites, min(len(sites), TRIES - CALLS))
-        found: dict[object, tuple[list[Cell | None], Any]] = {}
-        for site in [*sites, *[[]] * (TRIES - len(sites))]:
+        found: dict[object, tuple[bool, list[Cell], Any]] = {}
+        for site in self._random.choices(sites or [[]], k=TRIES) + [[]] * TRIES:
             with contextlib.suppress(Undefined, EcsynthError, IndexError):  # a type has no values
                 pairs = itertools.zip_longest(parameters, site[: len(parameters)])
                 made = [self._argument(*pair) for pair in pairs]
-                output = evaluate(invention, *(value for value, _ in made), max_steps=STEPS)
-                found.setdefault(identity(output), ([cell for _, cell in made], output))
-            if sum(not _is_empty(output) for _, output in found.values()) == CALLS:
+                values = [value for value, _ in made]
+                output = evaluate(invention, *values, max_steps=STEPS)
+                cells = [cell for _, cell in made if cell is not None]
+                found.setdefault(identity(output), (_is_dull(values, output), cells, output))
+            if sum(not dull for dull, _, _ in found.values()) == CALLS:
                 break
-        return [
-            Row([cell for cell in cells if cell is not None], self._cells.cell(output, result))
-            for cells, output in sorted(found.values(), key=lambda call: _is_empty(call[1]))[:CALLS]
-        ]
+        chosen = sorted(found.values(), key=lambda call: call[0])[:CALLS]
+        return [Row(cells, self._cells.cell(output, result)) for _, cells, output in chosen]
 
     def dreams(self) -> list[Dream]:
         """Of more than are shown, those that use the most inventions."""
 
-        def interest(dreamt: tuple[Program, Task]) -> tuple[bool, int]:
-            program, task = dreamt
+        def interest(dreamt: tuple[Program, Type, list[Example]]) -> tuple[bool, int]:
+            program, _, examples = dreamt
             used = {leaf for leaf in leaves(program) if isinstance(leaf, Invention)}
-            return not _is_empty(task.examples[0].output), len(used)
+            return not all(_is_dull(*example) for example in examples), len(used)
 
-        found = dream(self._domain, self._library, self._tasks, DREAMT)
+        found = [
+            (program, task.request, [*{identity(e.output): e for e in task.examples}.values()])
+            for program, task in dream(self._domain, self._library, self._tasks, DREAMT)
+        ] or list(self._drawn())
         return [
             Dream(
                 Code(self._library.show(program)),
-                [self._cells.row(e, task.request) for e in task.examples[:DREAM_ROWS]],
+                [self._cells.row(example, request) for example in examples[:DREAM_ROWS]],
             )
-            for program, task in sorted(found, key=interest, reverse=True)[:DREAMS]
+            for program, request, examples in sorted(found, key=interest, reverse=True)[:DREAMS]
         ]
+
+    def _drawn(self) -> Iterator[tuple[Program, Type, list[Example]]]:
+        """Tasks that have only a likelihood give no dream, so their type is run on any inputs."""
+        request, seen = self._tasks[0].request, set[object]()
+        with contextlib.suppress(EcsynthError):
+            drawn = sample_programs(self._library, request, max_size=DREAM_SIZE)
+            for program in itertools.islice(drawn, DREAMT):
+                with contextlib.suppress(Undefined, EcsynthError, IndexError):
+                    inputs = tuple(self._argument(t, None)[0] for t in split(ground(request))[0])
+                    output = evaluate(program, *inputs, max_steps=STEPS)
+                    if (key := identity(output)) not in seen:
+                        seen.add(key)
+                        yield program, request, [Example(inputs, output)]
 
     def _argument(self, t: Type, term: Program | None) -> tuple[Any, Cell | None]:
         if t == self._domain.continuation:
@@ -122,5 +137,8 @@ def _fits(term: Program, t: Type) -> bool:
     return context.unify(own, t) is not None
 
 
-def _is_empty(value: Any) -> bool:
-    return isinstance(value, Sized) and len(value) == 0
+def _is_dull(inputs: Sequence[Any], output: Any) -> bool:
+    """Whether a result is empty, or a container that went in unchanged."""
+    with contextlib.suppress(TypeError):  # it has no length
+        return len(output) == 0 or identity(output) in map(identity, inputs)
+    return False

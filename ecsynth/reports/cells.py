@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import reprlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -16,7 +15,7 @@ from ecsynth.model.domain import Domain
 from ecsynth.model.task import Example, Task
 from ecsynth.reports.exhibits import Cell, Examples, Picture, Row
 
-ROWS, PICTURE_ROWS, TRIED = 4, 2, 50
+ROWS, PICTURE_ROWS, TRIED = 5, 2, 50
 MAX_TEXT, MAX_PICTURE, MAX_PICTURES = 300, 200_000, 16_000_000
 """In characters. Past the last two, values are shown as text."""
 NO_VALUE = "no value"
@@ -42,7 +41,7 @@ class Cells:
 
     def __init__(self, domain: Domain, tasks: Iterable[Task]) -> None:
         self._domain = domain
-        self._classes = domain.classes.keys()
+        self._classes = {name for name, cls in domain.classes.items() if isinstance(cls, type)}
         self._drawn = {split(task.request)[1] for task in tasks} if domain.draw else set()
         self._room = MAX_PICTURES
         self._brief = _Brief()
@@ -53,7 +52,9 @@ class Cells:
             if 0 < len(svg) <= MAX_PICTURE:
                 self._room -= len(svg)
                 return Picture(svg)
-        return self._brief.repr("".join(value) if t == list_of(CHAR) else value)[:MAX_TEXT]
+        if t == list_of(CHAR) and isinstance(value, list):
+            value = "".join(map(str, value))
+        return self._brief.repr(value)[:MAX_TEXT]
 
     def row(self, example: Example, request: Type) -> Row:
         """A continuation is always the empty one, and is left out."""
@@ -63,7 +64,7 @@ class Cells:
         return Row(inputs, self.cell(example.output, result))
 
     def examples(self, task: Task, program: Program | None, solved: bool) -> Examples:
-        """With what the program gives, if that is a picture or may be wrong."""
+        """With what the program gives, if that is a picture or may be wrong. A mistake is shown."""
         result = split(task.request)[1]
         drawn = result in self._drawn
         count = PICTURE_ROWS if drawn else ROWS
@@ -74,9 +75,8 @@ class Cells:
         run = Evaluator(program)
         tried = [(e, _value(run, e.inputs)) for e in task.examples[: count if solved else TRIED]]
         marked = [(e, got, got is Undefined or not agrees(got, e.output)) for e, got in tried]
-        mistakes = itertools.islice((m for m in marked[count:] if m[2]), 1)
         if not any(wrong for _, _, wrong in marked[:count]):
-            marked[count - 1 :] = [*mistakes] or marked[count - 1 :]
+            marked[count - 1 : count - 1] = [mark for mark in marked if mark[2]][:1]
         rows = []
         for example, got, wrong in marked[:count]:
             rows.append(row := self.row(example, task.request))

@@ -89,12 +89,16 @@ def _settings(runs: list[RunView]) -> list[Setting]:
     """Each is called by what sets it apart from the others."""
 
     def choices(run: RunView) -> tuple[str, ...]:
-        return tuple(text for name, text in run.settings.items() if name != "seed")
+        return tuple(text for name, text in run.settings.items() if name not in ignored)
 
+    # The default memory depends on the machine, so it sets runs apart only if nothing else does.
+    ignored = {"seed", "memory"}
+    if len({(choices(run), run.data.settings.seed) for run in runs}) < len(runs):
+        ignored.remove("memory")
     groups = _grouped(runs, choices)
     shared = set.intersection(*(set(choices(group[0])) for group in groups))
-    labels = [", ".join(c for c in choices(group[0]) if c not in shared) for group in groups]
-    return [Setting(label or "default", g) for label, g in zip(labels, groups, strict=True)]
+    own = [[c for c in choices(g[0]) if c not in shared] or choices(g[0]) for g in groups]
+    return [Setting(", ".join(words), group) for words, group in zip(own, groups, strict=True)]
 
 
 def _grouped(runs: Iterable[RunView], key: Callable[[RunView], Hashable]) -> list[list[RunView]]:

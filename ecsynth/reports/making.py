@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
 import time
@@ -26,8 +27,8 @@ from ecsynth.runs.exploration import Runner
 from ecsynth.runs.unit import Report
 
 SAMPLED_TASKS, SAMPLED_SOLUTIONS = 60, 500
-SECONDS_PER_TASK, LARGEST_SHARE = 0.0006, 0.2
-"""What a timed run keeps back for its page."""
+SECONDS_PER_TASK, LARGEST_SHARE, WRITING = 0.0008, 0.2, 0.8
+"""What a timed run keeps back for its page, and the part of that which writing it takes."""
 OVERTIME, OVERTIME_SHARE, HASTE = 1.0, 0.04, 1.0
 """How long past its budget a run may go on making exhibits, and how long once it is interrupted."""
 
@@ -35,7 +36,7 @@ OVERTIME, OVERTIME_SHARE, HASTE = 1.0, 0.04, 1.0
 @dataclass(frozen=True)
 class Demonstration:
     """Runs a library on inputs that no search has tried, which is work for a watched worker.
-    Each report's answer is the Exhibits so far."""
+    Each report's answer is the calls and the dreams so far."""
 
     domain: Domain
     tasks: Sequence[Task]
@@ -47,7 +48,7 @@ class Demonstration:
         source = random.Random(0)
         best = [r.frontier.entries[0].program for r in record.state.results if r.frontier.solved]
         return cls(
-            domain,
+            domain.without_tasks(),
             source.sample(tasks, min(len(tasks), SAMPLED_TASKS)),
             record.state.model,
             source.sample(best, min(len(best), SAMPLED_SOLUTIONS)),
@@ -58,13 +59,11 @@ class Demonstration:
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         behaviour = Behaviour(self.domain, self.library, self.tasks, self.solutions)
-        made = Exhibits()
+        calls = {}
         for invention in self.library.inventions:
-            if proceed(0):
-                made.calls[str(invention)] = behaviour.calls(invention)
-                yield Report({}, answer=made)
-        made.dreams = behaviour.dreams() if proceed(0) else []
-        yield Report({}, last=True, answer=made)
+            calls[str(invention)] = behaviour.calls(invention)
+            yield Report({}, answer=(calls, []))
+        yield Report({}, last=True, answer=(calls, behaviour.dreams()))
 
 
 def make(
@@ -72,7 +71,9 @@ def make(
 ) -> Exhibits:
     """All of them, in this process."""
     *_, last = Demonstration.of(domain, record, train).run(lambda _: True)
-    return _with_tasks(last.answer, domain, record, train, test, math.inf)
+    made = _of_tasks(domain, record, train, test, math.inf, run_programs=True)
+    made.calls, made.dreams = last.answer
+    return made
 
 
 @contextmanager
@@ -89,70 +90,62 @@ def leaving_page(
         yield
         return
     budget = runner.budget
-
-    def leave(seconds: float, demonstrate: bool) -> None:
-        deadline, made = time.monotonic() + seconds, Exhibits()
-        _with_tasks(made, domain, record, train, test, deadline)
-        if demonstrate:
-            shown = _demonstrated(runner, Demonstration.of(domain, record, train), deadline)
-            made.calls, made.dreams = shown.calls, shown.dreams
-        try:
-            exhibits.save(made, folder)
-            view = RunView(folder.resolve().name, store.data_of(record), made)
-            store.write_whole(folder / pages.FILE, pages.page([view]))
-        except EcsynthError as error:
-            runner.progress.warn(f"The report was not written: {error}")
-
     kept = min(SECONDS_PER_TASK * (len(train) + len(test)), LARGEST_SHARE * budget.total)
     budget.charge(kept if budget.timed else 0)
     try:
         yield
     except (KeyboardInterrupt, EcsynthError):
-        leave(HASTE, demonstrate=False)
+        made = _of_tasks(domain, record, train, test, time.monotonic() + HASTE, run_programs=False)
+        _leave(runner, record, made, folder)
         raise
-    spare = budget.left + kept / 3 + OVERTIME_SHARE * budget.total + OVERTIME
-    leave(max(spare, OVERTIME) if budget.timed else math.inf, demonstrate=True)
-
-
-def _demonstrated(runner: Runner, work: Demonstration, deadline: float) -> Exhibits:
-    """As much as a worker makes in time. The run is saved by now, so a fault costs only this."""
-    job = runner.pool.submit(work)
+    spare = budget.left - WRITING * kept + OVERTIME_SHARE * budget.total + OVERTIME
+    deadline = time.monotonic() + (max(spare, HASTE) if budget.timed else math.inf)
+    runner.pool.start(1)
+    made = _of_tasks(domain, record, train, test, deadline, run_programs=True)
+    job = runner.pool.submit(Demonstration.of(domain, record, train))
     try:
-        while runner.pool.holds(job) and time.monotonic() < deadline:
+        while runner.pool.holds(job) and time.monotonic() < deadline and not budget.interrupted:
             runner.pool.poll()
-            if runner.budget.interrupted:
-                break
+    except (EcsynthError, RuntimeError) as error:  # the run is saved, so this costs only dreams
+        runner.progress.warn(f"The report has no dreams: {error}")
+    made.calls, made.dreams = job.report.answer or ({}, [])
+    _leave(runner, record, made, folder)
+
+
+def _leave(runner: Runner, record: store.Record, made: Exhibits, folder: Path) -> None:
+    try:
+        exhibits.save(made, folder)
+        if not pages.is_free(page := folder / pages.FILE):
+            raise EcsynthError(f"{page} is not a page of ecsynth's, and is left alone")
+        view = RunView(folder.resolve().name, store.data_of(record), made)
+        store.write_whole(page, pages.page([view]))
     except EcsynthError as error:
-        runner.progress.warn(f"The report lacks dreams: {error}")
-    return job.report.answer or Exhibits()
+        runner.progress.warn(f"The report was not written: {error}")
 
 
-def _with_tasks(
-    made: Exhibits,
+def _of_tasks(
     domain: Domain,
     record: store.Record,
     train: Sequence[Task],
     test: Sequence[Task],
     deadline: float,
+    *,
+    run_programs: bool,
 ) -> Exhibits:
     """Programs are run here only on their own tasks' inputs, as the search has run them."""
     library, cells = record.state.model, Cells(domain, [*train, *test])
-    made.names = {str(invention): name for invention, name in library.names.items()}
-    parts = (
-        (made.train, train, record.pending or record.state.results),
-        (made.test, test, record.test),
-    )
+    made = Exhibits(names={str(invention): name for invention, name in library.names.items()})
+    trained = record.pending or record.state.results
     if domain.grammar is not None:
-        programs = [p for _, _, results in parts for r in results for p in _programs(r)]
-        made.texts = {
-            str(p): Code(library.show(p)) for p in [*programs, *record.first_solutions.values()]
-        }
-        made.texts |= {str(i): Code(library.show(i.body)) for i in library.inventions}
-    for shown, tasks, results in parts:
-        for task, result in zip(tasks, results, strict=False):
-            if time.monotonic() < deadline:
-                best = next(iter(_programs(result)), None)
-                shown[task.name] = cells.examples(task, best, result.frontier.solved)
+        programs = [program for result in (*trained, *record.test) for program in _programs(result)]
+        programs += [*record.first_solutions.values(), *(i.body for i in library.inventions)]
+        made.texts = {str(program): Code(library.show(program)) for program in programs}
+    for shown, tasks, results in (made.train, train, trained), (made.test, test, record.test):
+        by_name = {result.frontier.name: result for result in results}
+        for task in itertools.takewhile(lambda _: time.monotonic() < deadline, tasks):
+            result = by_name[task.name]
+            best = next(iter(_programs(result)), None) if run_programs else None
+            shown[task.name] = cells.examples(task, best, result.frontier.solved)
     return made
 
 

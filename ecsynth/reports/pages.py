@@ -7,6 +7,7 @@ import functools
 import hashlib
 from collections.abc import Sequence
 from importlib import resources
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -35,6 +36,14 @@ def page(runs: Sequence[RunView]) -> str:
         total += len(run.tasks)
     suites = comparison.compare(runs) if len(runs) > 1 else []
     return _rendered("report.html", runs=runs, listed=listed, suites=suites)
+
+
+def is_free(path: Path) -> bool:
+    """Whether a page can be written there without the loss of someone else's file."""
+    if not path.is_file():
+        return True
+    with store.blamed(path), path.open("rb") as file:
+        return SIGNATURE.encode() in file.read(1000)
 
 
 def gallery(domain: Domain, tasks: Sequence[Task], results: Results) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
@@ -20,7 +19,7 @@ from ecsynth.reports.exhibits import Code, Examples, Exhibits, Row
 from ecsynth.runs import store
 from ecsynth.runs.fingerprint import signatures
 
-FEW_TASKS = 1000
+FEW_TASKS = 300
 """With more, a task shows its best program and not the rest of its frontier."""
 MAX_LABEL = 24
 OBJECTIVE = "Objective, in nats"
@@ -78,7 +77,7 @@ class RunView:
     def __init__(self, label: str, data: store.RunData, exhibits: Exhibits) -> None:
         self.label, self.data, self.exhibits = label, data, exhibits
         self.settings = {
-            name: f"{name}={json.dumps(value)}"
+            name: _setting(name, value)
             for name, value in asdict(data.settings).items()
             if value not in (None, ())
         }
@@ -94,7 +93,7 @@ class RunView:
             InventionView(
                 self.library.names[i],
                 str(infer_type(i)),
-                self._listing(i.body, str(i)),
+                self._listing(i.body, str(i.body)),
                 exhibits.calls.get(str(i), []),
             )
             for i in self._numbers
@@ -180,7 +179,7 @@ class RunView:
         if texts and (not solved or frontier.programs[0].log_likelihood):
             score = f"log-likelihood {frontier.programs[0].log_likelihood:.4g}"
         elif not texts and result.closest is not None:
-            texts, score = [result.closest], f"{result.closest_right} right"
+            texts, score = [result.closest], f"right on {result.closest_right} of the examples"
         best = self._parsed(texts[0]) if texts else None
         first = data.first_solutions.get(frontier.name) if part == "train" and solved else None
         examples = (self.exhibits.train if part == "train" else self.exhibits.test).get(
@@ -207,6 +206,16 @@ class RunView:
             examples,
             sorted(set().union(*(self._needs[n] for n in best.uses))) if best and solved else [],
         )
+
+
+def _setting(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return name if value else f"no {name}"
+    if isinstance(value, tuple):
+        return f"{name}: {' '.join(value)}"
+    if name == "memory":
+        return f"memory {value / 2**30:.3g} GB"
+    return f"{name} {value:,}" + " s" * (name == "time")
 
 
 def _pieces(text: str, numbers: Mapping[str, int]) -> Pieces:
