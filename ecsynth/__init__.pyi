@@ -48,7 +48,11 @@ from .model.likelihoods import size_principle as size_principle
 from .model.result import Outcome as Outcome
 from .model.sampling import sample_programs as sample_programs
 from .model.task import Task as Task
+from .regressing import fit as fit
 from .regression.bank import Bank as Bank
+from .regression.domain import formula_domain as formula_domain
+from .regression.front import Formula as Formula
+from .regression.front import Regression as Regression
 from .reporting import export as export
 from .reporting import rename as rename
 from .reporting import report as report

@@ -1,5 +1,6 @@
 """The error that users see."""
 
+import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +16,9 @@ def located(place: object) -> Iterator[None]:
         yield
     except EcsynthError as error:
         raise EcsynthError(f"{place}: {error}") from None
+
+
+def require(package: str, extra: str) -> None:
+    """Refuse to go on without an optional package."""
+    if importlib.util.find_spec(package) is None:
+        raise EcsynthError(f"this needs {package}: pip install 'ecsynth[{extra}]'")

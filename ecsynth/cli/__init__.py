@@ -10,6 +10,7 @@ import click
 from ecsynth.cli.check import check
 from ecsynth.cli.completion import complete_values
 from ecsynth.cli.compress import compress
+from ecsynth.cli.fit import fit
 from ecsynth.cli.infer import infer
 from ecsynth.cli.programs import enumerate_, score
 from ecsynth.cli.reports import export, rename, report
@@ -40,6 +41,7 @@ class Commands(click.Group):
         learn,
         solve,
         infer,
+        fit,
         enumerate_,
         score,
         compress,

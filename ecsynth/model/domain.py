@@ -43,6 +43,7 @@ class Domain:
     probes: for a type, further inputs on which to compare programs.
     continuation: the type, if any, whose values are the rest of a sequence of actions.
     laws, rules: inverses that testing would not find, and further ways to reduce a goal.
+    engine: gives a module to search with in place of `search.engine`, as `formula_domain` does.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Domain:
         continuation: str | None = None,
         laws: Iterable[Inverse] = (),
         rules: Iterable[Rule] = (),
+        engine: Callable[[], Any] | None = None,
     ) -> None:
         with located(f"domain {name!r}"):
             _require(Mapping, "a dict", constants=constants, literals=literals, readers=readers)
@@ -93,7 +95,7 @@ class Domain:
         self.read_examples, self.draw = read_examples, draw
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
-        self.laws, self.rules = list(laws), list(rules)
+        self.laws, self.rules, self.engine = list(laws), list(rules), engine
         for law in self.laws:
             if not isinstance(law, Inverse):
                 raise EcsynthError(f"domain {name!r}: a law is an Inverse, not {law!r}")

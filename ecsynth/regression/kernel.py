@@ -176,7 +176,7 @@ def backward(
         elif kind == Kind.CALL:
             for side in range(Step.LEFT.value, Step.RIGHT.value + (left != right)):
                 _through_call(tape, node, side, values, slopes)
-        if (kind == Kind.NUMBER or kind == Kind.POWER) and lines[detail] >= 0:  # noqa: SIM109
+        if (kind == Kind.NUMBER or kind == Kind.POWER) and lines[detail] >= 0:
             for i in range(rows):
                 slope = d[i] * values[node, i] * math.log(a[i]) if kind == Kind.POWER else d[i]
                 jacobian[lines[detail], i] = slope if math.isfinite(slope) else 0.0

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ctypes
 import functools
 import inspect
+import itertools
 import keyword
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,15 +21,34 @@ from ecsynth.language.program import Function, Primitive, Program
 from ecsynth.language.types import REAL, arrow, split
 
 Reals = NDArray[np.float64]
-Operator = str | Callable[..., float] | Primitive
+Operator = str | Callable[..., float]
+
+TRIED = (0.5, 2.0, -0.5, 0.0, 1.0, -3.0, 1e-3, 30.0, 1e3)
 
 LOOP = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, ctypes.c_int64)
 """The first arguments, the second ones, the results, and their number."""
 
 
-def _bundled(name: str, function: Callable[..., float]) -> Primitive:
-    arity = function.__code__.co_argcount
-    return Primitive(name, arrow(*[REAL] * (arity + 1)), Function(function))
+@dataclass(frozen=True, eq=False)
+class Arithmetic(Function):
+    """The meaning of an operator. A worker may wrap `call`, and leaves the `definition` alone."""
+
+    definition: Callable[..., float] = float
+
+
+def _primitive(name: str, function: Callable[..., float]) -> Primitive:
+    signature = arrow(*[REAL] * (_count(function) + 1))
+    return Primitive(name, signature, Arithmetic(function, definition=function))
+
+
+def _count(function: Callable[..., float]) -> int:
+    """How many arguments a function needs."""
+    if isinstance(function, np.ufunc):
+        return function.nin
+    try:
+        return sum(p.default is p.empty for p in inspect.signature(function).parameters.values())
+    except ValueError:  # a built-in that does not say
+        return 0
 
 
 def add(a: float, b: float) -> float:
@@ -111,7 +132,7 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
     "sqrt": sqrt, "square": square, "pow": power, "tan": tan, "tanh": tanh, "arcsin": arcsin,
     "arctan": arctan, "abs": absolute, "min": minimum, "max": maximum, "mod": mod,
 }  # fmt: skip
-BUNDLED = {name: _bundled(name, function) for name, function in _FUNCTIONS.items()}
+BUNDLED = {name: _primitive(name, function) for name, function in _FUNCTIONS.items()}
 DEFAULT = ("add", "sub", "mul", "div", "sin", "cos", "exp", "log", "sqrt", "square")
 
 
@@ -130,41 +151,38 @@ def operators(given: Iterable[Operator] | str) -> list[Primitive]:
 def _operator(given: Operator) -> Primitive:
     if isinstance(given, str) and given in BUNDLED:
         return BUNDLED[given]
-    if isinstance(given, Primitive):
-        made = given
-    elif callable(given):
-        made = Primitive(
-            getattr(given, "__name__", ""), arrow(*[REAL] * (_count(given) + 1)), Function(given)
-        )
-    else:
+    if not callable(given):
         raise EcsynthError(f"no operator {given!r}: there are {', '.join(BUNDLED)}")
-    if made.type not in (arrow(REAL, REAL), arrow(REAL, REAL, REAL)):
-        raise EcsynthError(f"operator {made.name}: it must take one float or two, and give a float")
-    if not made.name.isidentifier() or keyword.iskeyword(made.name):
-        raise EcsynthError(f"operator {made.name!r}: it needs a name, so define it with `def`")
-    return made
+    name = getattr(given, "__name__", "")
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise EcsynthError(f"operator {given!r} needs a name: define it with `def`")
+    if (count := _count(given)) not in (1, 2):
+        raise EcsynthError(f"operator {name}: it must take one float or two")
+    _try_out(name, given, count)
+    return _primitive(name, given)
 
 
-def _count(function: Callable[..., float]) -> int:
-    """How many arguments a function needs."""
-    if isinstance(function, np.ufunc):
-        return function.nin
-    try:
-        return sum(p.default is p.empty for p in inspect.signature(function).parameters.values())
-    except ValueError:  # a built-in that does not say
-        return 0
+def _try_out(name: str, function: Callable[..., float], count: int) -> None:
+    """To raise is to have no value, so a slip in the code would otherwise go unseen."""
+    for arguments in itertools.product(TRIED, repeat=count):
+        try:
+            with np.errstate(all="ignore"):
+                float(function(*arguments))
+            return
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+    raise EcsynthError(f"operator {name} gave no number on any input that was tried: {cause}")
 
 
 def function_of(operator: Primitive) -> Callable[..., float]:
-    assert isinstance(operator.meaning, Function)
-    return operator.meaning.call
+    assert isinstance(operator.meaning, Arithmetic)
+    return operator.meaning.definition
 
 
-def bundled_name(operator: Program) -> str | None:
+def bundled_name(operator: Primitive) -> str | None:
     """Which bundled operator this is, whatever it is called, also as a copy in a worker."""
-    meaning = operator.meaning if isinstance(operator, Primitive) else None
-    call = meaning.call if isinstance(meaning, Function) else None
-    return next((name for name, function in _FUNCTIONS.items() if function is call), None)
+    defined = getattr(operator.meaning, "definition", None)
+    return next((name for name, function in _FUNCTIONS.items() if function is defined), None)
 
 
 def loop(operator: Primitive) -> Any:

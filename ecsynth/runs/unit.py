@@ -88,17 +88,22 @@ class Unit:
     seed: int
     settings: Settings
 
-    def load(self, compiling: Callable[[str], None]) -> None:
-        from ecsynth.search.engine import compile_kernel  # imports numba, which only workers need
+    def _engine(self) -> Any:
+        """It imports numba, which only workers need."""
+        if self.domain.engine:
+            return self.domain.engine()
+        from ecsynth.search import engine
 
-        load_kernel("search", compile_kernel, lambda: compiling("search"))
+        return engine
+
+    def load(self, compiling: Callable[[str], None]) -> None:
+        engine = self._engine()
+        load_kernel(engine.KERNEL, engine.compile_kernel, lambda: compiling(engine.KERNEL))
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         """Search until the steps are spent, nothing is left to gain, or `proceed(steps)` fails."""
-        from ecsynth.search.engine import Search
-
         known = zip(self.tasks, self.known, strict=True)
-        search = Search(
+        search = self._engine().Search(
             self.domain,
             self.model,
             self.tasks,

@@ -36,7 +36,9 @@ from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.rules import rules_of
 from ecsynth.search.workshop import Workshop
 
-__all__ = ["Search", "compile_kernel"]
+__all__ = ["KERNEL", "Search", "compile_kernel"]
+
+KERNEL = "search"
 
 TICKS_PER_STEP = 500
 TURN = 100_000

@@ -20,8 +20,8 @@ from ecsynth.language.program import Index, Literal, Program
 from ecsynth.language.sketch import Hole, applied, fill, function_hole
 from ecsynth.language.types import REAL
 from ecsynth.machine.machine import Scan
+from ecsynth.model.fitting import Reals, equal, interval, proportions, shortest, steady
 from ecsynth.search.banks import Banks
-from ecsynth.search.fitting import Reals, equal, interval, proportions, shortest, steady
 from ecsynth.search.goal import Goal, Solution
 from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.undoing import ARITHMETIC

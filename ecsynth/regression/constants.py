@@ -1,0 +1,254 @@
+"""Fitting a formula's constants, and snapping them to simple numbers where the fit allows.
+
+A formula's description length is its cost under the library, digits included, plus the nats of its
+residuals under a normal law of their own size.
+"""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import leastsq
+
+from ecsynth.model.fitting import shortest
+from ecsynth.regression import kernel
+from ecsynth.regression.algebra import Sum
+from ecsynth.regression.operators import Reals
+from ecsynth.regression.spelling import LN_10, RATIOS, Language
+from ecsynth.regression.tape import Tape
+
+FLOOR = 1e-24
+"""A loss that arithmetic alone may leave. A loss is a share of the weighted target's square."""
+MAX_NODES, MAX_EVALUATIONS = 160, 24
+SMALL_PART = 0.03
+"""Of the median size of the target. Relative errors are taken of no less."""
+SPREADS, RATIO_DIGITS = 1.5, 4
+"""A constant may move by so many standard errors to lose digits, and is taken for a ratio only if
+it would need more digits than this."""
+SIMPLE = sorted(RATIOS)
+CANDIDATE_STEPS, VALUES_PER_STEP = 30, 3000
+
+
+class Fit(NamedTuple):
+    """`nats` counts the digits that the constants deserve; `long` constants deserve many."""
+
+    formula: Sum
+    loss: float
+    nats: float
+    long: int = 0
+    shape: object = None
+
+    def length(self, rows: float) -> float:
+        return self.nats + rows / 2 * math.log(self.loss)
+
+
+class Effort:
+    """Counts steps, of a few microseconds each."""
+
+    steps = 0.0
+
+
+class Sample:
+    """Rows to fit. Errors count alike on all of them, or `relative` to the size of the target."""
+
+    def __init__(
+        self, columns: Reals, target: Reals, language: Language, effort: Effort, relative: bool
+    ) -> None:
+        self.columns, self.target = np.ascontiguousarray(columns), np.ascontiguousarray(target)
+        self.language, self.effort, self.relative = language, effort, relative
+        sizes = abs(target) / (largest := abs(target).max() or 1.0)
+        least = SMALL_PART * float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+        weights = 1 / (sizes + least) if relative else np.ones(len(target))
+        weights /= np.linalg.norm(weights * sizes) or 1.0
+        self.weights: Reals = weights / largest
+        self.offset = -float(np.log(weights).sum())
+        """What makes lengths under different weights comparable."""
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def tape(self, formula: Sum) -> Tape:
+        self.effort.steps += CANDIDATE_STEPS
+        return Tape(formula, self.language, self.columns)
+
+    def residuals(self, tape: Tape) -> Reals:
+        self.effort.steps += 2 + tape.values.size / VALUES_PER_STEP
+        kernel.residuals(tape.run(), self.target, self.weights, out := np.empty(len(self)))
+        return out
+
+    def loss(self, tape: Tape) -> float:
+        return float((errors := self.residuals(tape)) @ errors) + FLOOR
+
+    def jacobian(self, tape: Tape, free: list[int]) -> Reals:
+        return tape.jacobian(tape.lines(free), len(free), self.weights)
+
+    def solve(self, tape: Tape, free: list[int]) -> float:
+        """Fit some numbers, and give the loss. The outermost coefficients have a closed form,
+        which is also where the others start from."""
+        if len(tape.steps) > MAX_NODES or len(free) > max(len(self) - 1, 1):
+            return math.inf
+        errors = self.residuals(tape)
+        if errors.max() >= kernel.FAR:
+            return math.inf
+        if linear := [i for i in tape.outer if i in free]:
+            lines = self.jacobian(tape, linear)
+            tape.numbers[linear] = combination(lines, tape.numbers[linear] @ lines - errors)
+        if len(linear) < len(free):
+            self._descend(tape, free)
+        loss = self.loss(tape)
+        return loss if loss < kernel.FAR else math.inf
+
+    def _descend(self, tape: Tape, free: list[int]) -> None:
+        positions, lines = np.array(free), tape.lines(free)
+
+        def residuals(numbers: Reals) -> Reals:
+            tape.numbers[positions] = numbers
+            return self.residuals(tape)
+
+        def jacobian(_: Reals) -> Reals:
+            """MINPACK asks for it where it last asked for the residuals."""
+            self.effort.steps += 3 + tape.values.size / VALUES_PER_STEP * (2 + len(free) / 4)
+            return tape.jacobian(lines, len(free), self.weights)
+
+        options = {"ftol": 1e-4, "xtol": 1e-13, "maxfev": MAX_EVALUATIONS, "factor": 1.0}
+        found = leastsq(residuals, tape.numbers[positions], (), jacobian, True, True, **options)
+        tape.numbers[positions] = found[0]
+
+    def simplified(self, tape: Tape, loss: float, rows: float) -> Fit:
+        """A solved formula without the terms, coefficients and odd powers that do not pay for
+        themselves, if the data counted as so many rows."""
+        free = tape.free()
+        while True:
+            doubt = Doubt(self, tape, free, loss)
+            fit = self._priced(tape, doubt, loss)
+            if not (stages := doubt.snaps(self._savings(tape), rows / len(self))):
+                return fit
+            for numbers, saved in stages[:: -max(len(stages) - 1, 1)]:  # all, or else the first
+                tape.numbers[:] = numbers
+                simpler = self.tape(tape.result())
+                found = self.solve(simpler, free := simpler.free(ones=False))
+                if rows / 2 * math.log(found / loss) < saved and len(free) < len(doubt.free):
+                    tape, loss = simpler, found
+                    break
+            else:
+                return fit
+
+    def _savings(self, tape: Tape) -> Callable[[int, float], list[tuple[float, float]]]:
+        """The simplest values for a number, each with about the nats that it would save."""
+        number, column = self.language.number_nats + 2 * LN_10, self.language.column_nats
+
+        def savings(position: int, value: float) -> list[tuple[float, float]]:
+            if position not in tape.coefficients:
+                return [(round(value), 2 * number), (round(2 * value) / 2, 1.5 * number)]
+            whole = number + 2 * column * (len(tape.coefficients[position].numbers) - 1)
+            return [(0.0, whole + 1), (math.copysign(1, value), number if whole > number else 2)]
+
+        return savings
+
+    def _priced(self, tape: Tape, doubt: Doubt, loss: float) -> Fit:
+        formula, digits = tape.result(), doubt.digits()
+        nats = self.language.nats(self.language.tree(formula), digits=False)
+        long = sum(count > RATIO_DIGITS for count in digits)
+        return Fit(formula, loss, nats + LN_10 * (sum(digits) - len(digits)), long, tape.shape())
+
+    def fitted(self, formula: Sum) -> Fit | None:
+        tape = self.tape(formula)
+        loss = self.solve(tape, tape.free())
+        return self.simplified(tape, loss, len(self)) if loss < math.inf else None
+
+    def rounded(self, fit: Fit) -> Fit:
+        """With the digits that give the least length. The loss is that of the rounded formula."""
+        tape = self.tape(fit.formula)
+        doubt = Doubt(self, tape, tape.free(ones=False), self.loss(tape))
+        found = []
+        for spreads in (SPREADS, SPREADS / 3, SPREADS / 100):
+            tape.numbers[:] = doubt.rounded(spreads)
+            formula = tape.result()
+            nats = self.language.nats(self.language.tree(formula))
+            found.append(fit._replace(formula=formula, loss=self.loss(tape), nats=nats))
+        return min(found, key=lambda each: each.length(len(self)))
+
+
+class Doubt:
+    """The normal approximation around fitted numbers. Fixing one of them moves the others."""
+
+    def __init__(self, sample: Sample, tape: Tape, free: list[int], loss: float) -> None:
+        self.free, self._numbers = free, tape.numbers.copy()
+        lines = sample.jacobian(tape, free)
+        sizes = np.sqrt(np.einsum("ij,ij->i", lines, lines)) + 1e-150
+        lines /= sizes[:, None]
+        inverse = np.linalg.inv(lines @ lines.T + 1e-14 * np.eye(len(free)))
+        variance = loss / max(len(sample) - len(free), 1)
+        self._covariance = inverse * variance / sizes / sizes[:, None]
+        sample.effort.steps += CANDIDATE_STEPS + lines.size / VALUES_PER_STEP
+
+    def _fix(self, numbers: Reals, covariance: Reals, k: int, value: float) -> Reals:
+        gain = np.nan_to_num(covariance[k] / covariance[k, k], posinf=0, neginf=0)
+        numbers[self.free] += gain * (value - numbers[self.free[k]])
+        numbers[self.free[k]] = value
+        left: Reals = covariance - gain[:, None] * covariance[k]
+        left[k] = left[:, k] = 0
+        return left
+
+    def snaps(
+        self, savings: Callable[[int, float], list[tuple[float, float]]], weight: float
+    ) -> list[tuple[Reals, float]]:
+        """The numbers and the nats saved after each snap that pays, the surest first."""
+        numbers, covariance, saved, stages = self._numbers.copy(), self._covariance, 0.0, []
+        while True:
+            variances, values = covariance.diagonal().tolist(), numbers[self.free].tolist()
+            options = [
+                (
+                    weight * (value - simple) * (value - simple) / variance / 2 - nats,
+                    k,
+                    simple,
+                    nats,
+                )
+                for k, (variance, value) in enumerate(zip(variances, values, strict=True))
+                if variance > 0
+                for simple, nats in savings(self.free[k], value)
+            ]
+            if not options or (best := min(options))[0] >= 0:
+                return stages
+            covariance, saved = self._fix(numbers, covariance, best[1], best[2]), saved + best[3]
+            stages.append((numbers.copy(), saved))
+
+    def digits(self) -> list[int]:
+        """About how many each number needs."""
+        spreads = SPREADS * np.sqrt(abs(self._covariance.diagonal()))
+        pairs = zip(self._numbers[self.free].tolist(), spreads.tolist(), strict=True)
+        simple = [_simplest(value, spread) for value, spread in pairs]
+        return [2 if abs(value) in RATIOS else _digits(value) for value in simple]
+
+    def rounded(self, spreads: float) -> Reals:
+        """The least certain number is rounded first, so that the others can make up for it."""
+        numbers, covariance = self._numbers.copy(), self._covariance
+        for k in np.argsort(-covariance.diagonal() / numbers[self.free] ** 2, kind="stable"):
+            value, spread = float(numbers[self.free[k]]), math.sqrt(abs(covariance[k, k]))
+            covariance = self._fix(numbers, covariance, k, _simplest(value, spreads * spread))
+        return numbers
+
+
+def _digits(value: float) -> int:
+    return max(len(repr(abs(value)).partition("e")[0].replace(".", "").strip("0")), 1)
+
+
+def _simplest(value: float, error: float) -> float:
+    error = max(error, 1e-13 * abs(value)) if error >= 0 else 0.0
+    decimal = shortest(value, error)
+    if _digits(decimal) > RATIO_DIGITS and error < 1e-6 * abs(value):
+        ratio = SIMPLE[bisect.bisect(SIMPLE, abs(value) - 2 * error) % len(SIMPLE)]
+        if abs(ratio - abs(value)) <= 2 * error:
+            return math.copysign(ratio, value)
+    return decimal
+
+
+def combination(lines: Reals, target: Reals) -> Reals:
+    """The multiples of some lines whose sum is nearest the target."""
+    sizes = abs(lines).max(axis=1) + 1e-300
+    found: Reals = np.linalg.lstsq((lines / sizes[:, None]).T, target, rcond=1e-13)[0] / sizes
+    return found

@@ -1,0 +1,195 @@
+"""The terms that formulas are built from, out of several banks, laid out to be scanned together."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecsynth.language.evaluation import Undefined
+from ecsynth.language.program import Invention, Program
+from ecsynth.regression import algebra
+from ecsynth.regression.algebra import ONE, Sum
+from ecsynth.regression.bank import Bank
+from ecsynth.regression.constants import Sample
+from ecsynth.regression.operators import Reals, Rows
+from ecsynth.regression.spelling import PI, applied
+
+MOST_COLUMNS, VALUES_PER_STEP = 8, 150
+ARITHMETIC = ("add", "sub", "mul", "div", "square", "sqrt")
+DRESS_NATS = 5.0
+USUAL_SCALES = (0.5, 1.0, 2.0, 3.0, math.pi, 2 * math.pi)
+
+
+class Entry(NamedTuple):
+    formula: Sum
+    values: Reals
+    nats: float
+
+
+class Terms:
+    """Lines of `values`, cheapest first. `formula(i)` makes a line's formula, when it is wanted."""
+
+    def __init__(self, values: Reals, nats: Reals, formula: Callable[[int], Sum]) -> None:
+        sizes = abs(values).max(axis=1)
+        order = np.argsort(nats, kind="stable")
+        order = order[((sizes > 1e-100) & (sizes < 1e100))[order]]
+        self.values, self.nats = values[order], nats[order]
+        self.formula = functools.cache(lambda i: formula(int(order[i])))
+
+    def __len__(self) -> int:
+        return len(self.nats)
+
+    def entry(self, i: int) -> Entry:
+        return Entry(self.formula(i), self.values[i], self.nats[i])
+
+    @functools.cached_property
+    def lines(self) -> Any:
+        """The values in single precision and at one scale, which is enough to rank them."""
+        lines = (self.values / abs(self.values).max(axis=1, keepdims=True)).astype(np.float32)
+        lines[abs(lines) < 1e-9] = 0  # subnormal products are a hundred times slower
+        return lines
+
+    @functools.cached_property
+    def squares(self) -> Any:
+        return self.lines * self.lines
+
+    def logarithms(self) -> Terms:
+        """`formula` still gives the term, and not its logarithm."""
+        sizes = abs(self.values)
+        sizes += 1e-300
+        return Terms(np.log(sizes) * (np.ptp(sizes, axis=1) > 0)[:, None], self.nats, self.formula)
+
+
+def joined(*parts: Terms) -> Terms:
+    owners = [(part, i) for part in parts for i in range(len(part))]
+    values, nats = (
+        np.concatenate([getattr(p, name) for p in parts]) for name in ("values", "nats")
+    )
+    return Terms(values, nats, lambda i: owners[i][0].formula(owners[i][1]))
+
+
+class Dictionary:
+    """`monomials` of the columns; `products`, also of simple calls and of the `parts` of good
+    formulas; `general` terms of all productions; `dressed` ones, with a constant inside; and
+    `everything`. The terms of a bank number about `size`."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        columns: Sequence[Sum],
+        parts: Sequence[Sum],
+        size: int,
+        random: np.random.Generator,
+    ) -> None:
+        self._sample, self._random, self._language = sample, random, sample.language
+        nats = sample.language.column_nats
+        every = [Entry(c, line, nats) for c, line in zip(columns, sample.columns, strict=True)]
+        one = Entry(ONE, np.ones(len(sample)), sample.language.number_nats)
+        reused = [Entry(part, sample.tape(part).run(), nats + 2) for part in parts]
+        some = self._some(every, parts) + [e for e in reused if np.isfinite(e.values).all()]
+        self.constant = Terms(one.values[None], np.zeros(1), lambda _: ONE)
+        self.monomials = self._grown(self._costs("mul", "div", "square", "sqrt"), every, size // 2)
+        self.bank = Bank(sample.language.productions, *_stacked(leaves := [*some, one]))
+        self.bank_formula = functools.partial(_formula, self.bank, leaves)
+        self.general = self._terms(self.bank, leaves, size)
+        calls = self._calls(some)
+        self.products = self._grown(self._costs("mul", "div", "square"), some + calls, size)
+        self.dressed = self._dressed(size)
+        self.everything = joined(self.monomials, self.products, self.general, self.dressed)
+        self.logarithms = joined(self.general, self.dressed).logarithms()
+        sample.effort.steps += 1000 + self.everything.values.size / VALUES_PER_STEP
+
+    def _some(self, every: list[Entry], parts: Sequence[Sum]) -> list[Entry]:
+        """Of many columns, a random few, with a preference for those that are in use."""
+        terms = [term for part in parts for inner in algebra.sums(part) for term in inner]
+        used = {algebra.alone(base) for term in terms for base, _ in term.factors}
+        ranks = [self._random.random() - 0.7 * (entry.formula in used) for entry in every]
+        return [every[i] for i in sorted(np.argsort(ranks)[:MOST_COLUMNS])]
+
+    def _costs(self, *names: str) -> dict[Program, float]:
+        operators, costs = self._language.operators, self._language.productions
+        return {operators[name]: costs[operators[name]] for name in names if name in operators}
+
+    def _grown(self, costs: dict[Program, float], leaves: list[Entry], size: int) -> Terms:
+        return self._terms(Bank(costs, *_stacked(leaves)), leaves, size + len(leaves))
+
+    def _terms(self, bank: Bank, leaves: list[Entry], size: int) -> Terms:
+        bank.grow(size, self._random)
+        return Terms(bank.values, bank.nats, functools.partial(_formula, bank, leaves))
+
+    def _calls(self, some: list[Entry]) -> list[Entry]:
+        """Single calls and sums, at a discount, since products of them are what is wanted."""
+        arithmetic = self._costs("mul", "div", "square", "sqrt")
+        costs = {p: n for p, n in self._language.productions.items() if p not in arithmetic}
+        usual = self._costs("sub", "sin", "cos")
+        discount = {p: 1.0 if p in usual or isinstance(p, Invention) else 2.0 for p in costs}
+        leaves = [entry._replace(nats=1.0) for entry in some]
+        terms = self._grown(discount, leaves, 6 * len(some))
+        chosen = [i for i in range(len(terms)) if 1 < terms.nats[i] <= 4]
+        extra = self._language.column_nats - 1
+        found = [_entry(terms, i) for i in chosen]
+        return [entry._replace(nats=1.5 * entry.nats + extra) for entry in found if entry]
+
+    def _dressed(self, size: int) -> Terms:
+        """Calls of `c * u`, and calls and powers of `1 + c * u`, for cheap `u` and random `c`."""
+        random, language = self._random, self._language
+        inner = joined(self.monomials, self.general)
+        unary = [n for n in language.operators if n not in (PI, *ARITHMETIC)]
+        ways = [(name, 0.0) for name in unary if name != "log"]
+        ways += [(name, 0.0) for name in unary if name in ("sin", "cos")]
+        ways += [
+            (name, 1.0) for name in ("log", "sqrt", "div", "div") if name in language.operators
+        ]
+        parts = []
+        for name, shift in ways:
+            count = size // len(ways)
+            picks = (
+                np.exp(random.random(count) ** 1.5 * math.log(min(len(inner), 200))) - 1
+            ).astype(int)
+            values = inner.values[picks]
+            periodic = name in ("sin", "cos", "tan")
+            spread = values.std(axis=1) if periodic else abs(values).mean(axis=1)
+            scales = (
+                random.uniform(0.2, 9, count) if periodic else np.exp(random.normal(0, 1.2, count))
+            )
+            scales = np.where(
+                random.random(count) < 0.25, random.choice(USUAL_SCALES, count), scales / spread
+            )
+            scales *= 1 if periodic else random.choice([-1, 1], count)
+            parts.append(self._dress(name, shift, inner, picks, scales))
+        return joined(self.constant, *parts)
+
+    def _dress(self, name: str, shift: float, inner: Terms, picks: Any, scales: Reals) -> Terms:
+        """A binary operator gets 1 as its first argument."""
+        operator = self._language.operators[name]
+        first = self._language.arity(name) - 1
+
+        def formula(i: int) -> Sum:
+            scaled = algebra.scaled(inner.formula(picks[i]), float(scales[i]))
+            return algebra.operate(
+                name, *[ONE] * first, algebra.total(algebra.number(shift), scaled)
+            )
+
+        argument = shift + scales[:, None] * inner.values[picks]
+        values = Rows().call(operator, [*[np.ones(1)] * first, argument])
+        nats = inner.nats[picks] + self._language.productions[operator] + DRESS_NATS
+        return Terms(values, nats, formula)
+
+
+def _stacked(leaves: list[Entry]) -> tuple[Reals, list[float]]:
+    return np.array([leaf.values for leaf in leaves]), [leaf.nats for leaf in leaves]
+
+
+def _formula(bank: Bank, leaves: list[Entry], term: int) -> Sum:
+    return bank.fold(term, lambda i: leaves[i].formula, applied)
+
+
+def _entry(terms: Terms, i: int) -> Entry | None:
+    try:
+        return terms.entry(i)
+    except Undefined:
+        return None

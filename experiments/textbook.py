@@ -1,0 +1,63 @@
+"""Textbook formulas, each with the range of its variables. `regression.py` uses them.
+
+Every second one of FORMULAS is held out from tuning.
+"""
+
+FORMULAS = {
+    "nguyen-1": ("x**3 + x**2 + x", "x -1 1"),
+    "nguyen-2": ("x**4 + x**3 + x**2 + x", "x -1 1"),
+    "nguyen-3": ("x**5 + x**4 + x**3 + x**2 + x", "x -1 1"),
+    "nguyen-4": ("x**6 + x**5 + x**4 + x**3 + x**2 + x", "x -1 1"),
+    "nguyen-5": ("sin(x**2) * cos(x) - 1", "x -1 1"),
+    "nguyen-6": ("sin(x) + sin(x + x**2)", "x -1 1"),
+    "nguyen-7": ("log(x + 1) + log(x**2 + 1)", "x 0 2"),
+    "nguyen-8": ("sqrt(x)", "x 0 4"),
+    "nguyen-9": ("sin(x) + sin(y**2)", "x y 0 1"),
+    "nguyen-10": ("2 * sin(x) * cos(y)", "x y 0 1"),
+    "nguyen-11": ("x**y", "x y 0 1"),
+    "nguyen-12": ("x**4 - x**3 + y**2 / 2 - y", "x y 0 1"),
+    "gravitation": ("6.674e-11 * m * n / r**2", "m n 1e3 1e5, r 1 10"),
+    "coulomb": ("p * q / (4 * pi * e * r**2)", "p q e r 1 5"),
+    "pendulum": ("2 * pi * sqrt(l / g)", "l 0.2 3, g 1 20"),
+    "ideal gas": ("8.314 * n * t / v", "n 1 5, t 250 400, v 0.5 3"),
+    "relativistic mass": ("m / sqrt(1 - v**2 / c**2)", "m 1 5, v 1 2, c 3 10"),
+    "relativistic momentum": ("m * v / sqrt(1 - v**2 / c**2)", "m 1 5, v 1 2.5, c 3 6"),
+    "sum of velocities": ("(u + v) / (1 + u * v / c**2)", "u v c 1 5"),
+    "centre of mass": ("(m * r + n * s) / (m + n)", "m n r s 1 5"),
+    "normal density": ("exp(-((x - m) / s)**2 / 2) / (sqrt(2 * pi) * s)", "x m s 1 3"),
+    "maxwell speeds": ("0.7979 * v**2 * exp(-v**2 / (2 * a**2)) / a**3", "v 0.2 4, a 1 3"),
+    "distance": ("sqrt((a - b)**2 + (c - d)**2)", "a b c d 1 5"),
+    "law of cosines": ("sqrt(a**2 + b**2 - 2 * a * b * cos(t))", "a b 1 5, t 0 3"),
+    "potential difference": ("g * m * n * (1 / s - 1 / r)", "g m n r s 1 5"),
+    "lorentz force": ("q * (e + b * v * sin(t))", "q e b v t 1 5"),
+    "planck oscillator": ("h * w / (exp(h * w / (k * t)) - 1)", "h w k t 1 5"),
+    "fermi-dirac": ("1 / (exp((e - m) / (0.8617 * t)) + 1)", "e m t 1 5"),
+    "damped oscillation": ("a * exp(-0.31 * t) * cos(2.7 * t)", "a 1 5, t 0 6"),
+    "travelling wave": ("a * sin(1.7 * x - 2.3 * t)", "a 1 5, x t 0 3"),
+    "van der waals": ("0.08314 * t / (v - 0.0427) - 3.64 / v**2", "t 280 400, v 0.2 2"),
+    "michaelis-menten": ("2.37 * e * s / (0.83 + s)", "e 1 5, s 0.1 5"),
+    "arrhenius": ("a * exp(-e / (8.314 * t))", "a 1 5, e 2e3 1e4, t 250 600"),
+    "barometric": (
+        "p * exp(-m * 9.81 * h / (8.314 * t))",
+        "p 1 5, m 0.02 0.05, h 0 9e3, t 220 320",
+    ),
+    "interference": ("a + b + 2 * sqrt(a * b) * cos(d)", "a b d 1 5"),
+    "single slit": ("a * (sin(1.3 * x) / (1.3 * x))**2", "a 1 5, x 0.2 6"),
+    "projectile": ("h + v * t * sin(a) - 4.905 * t**2", "h v 1 10, t 0 2, a 0.1 1.5"),
+    "range": ("v**2 * sin(2 * a) / 9.81", "v 1 20, a 0.1 1.5"),
+    "impedance": ("sqrt(r**2 + (w * l - 1 / (w * c))**2)", "r w l c 0.5 3"),
+    "resonance": ("f / (m * (a**2 - w**2))", "f m 1 3, a 3 5, w 1 2"),
+    "charging capacitor": ("v * (1 - exp(-t / (r * c)))", "v t r c 1 4"),
+    "rocket": ("u * log(m / n) - 9.81 * t", "u 20 50, m 5 10, n 1 4, t 0 3"),
+    "lennard-jones": ("4 * e * ((s / r)**12 - (s / r)**6)", "e 1 3, s 0.9 1.1, r 1 2"),
+    "radiative exchange": ("5.67e-8 * a * (t**4 - s**4)", "a 1 5, t 300 600, s 250 350"),
+    "compton": ("e / (1 + e / 0.511 * (1 - cos(t)))", "e 0.1 3, t 0 3"),
+    "doppler": ("f * (343 + u) / (343 - v)", "f 100 900, u v 0 150"),
+    "adiabat": ("p * (v / w)**1.4", "p v w 1 5"),
+    "logistic growth": ("k / (1 + 7.3 * exp(-r * t))", "k 1 5, r 0.3 1.5, t 0 6"),
+}
+
+SETS = {
+    "tuning": dict(list(FORMULAS.items())[::2]),
+    "held-out": dict(list(FORMULAS.items())[1::2]),
+}
