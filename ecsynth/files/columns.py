@@ -73,7 +73,7 @@ def _column(table: Table, position: int, domain: Domain, kinds: set[Any]) -> lis
     name, cells = table.columns[position], table.cells[position]
     if TEXT_COLUMN.search(name):
         return cells
-    values = [cell_value(cell, table.delimiter) for cell in cells]
+    values = [cell_value(cell, table.delimiter == ";") for cell in cells]
     others = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
     if "STRING" in domain.primitives and {int, float, type(None)} & set(map(type, values)):
         return cells  # a domain that edits text reads numbers from it, and loses no digit

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from ecsynth.errors import EcsynthError, located
 from ecsynth.files.columns import table_examples
 from ecsynth.files.reading import read_text
-from ecsynth.files.tables import Row, cell_value, read_table
+from ecsynth.files.tables import DECIMAL_COMMA, Row, cell_value, read_table
 from ecsynth.language.evaluation import Undefined
-from ecsynth.language.types import CHAR, STR, Type, list_of, split
+from ecsynth.language.types import CHAR, REAL, STR, Type, list_of, split
 from ecsynth.language.values import agrees
 from ecsynth.model.candidate import Candidate
 from ecsynth.model.conversion import Converter
@@ -67,6 +67,9 @@ class Sheet:
             raise EcsynthError(f"{out}: give the name of a file, in a folder that exists")
         self.out = out
         self._converter = Converter(domain.classes, domain.readers)
+        typed = zip(self._table.filled(-1).cells, (*self._parameters, self._result), strict=True)
+        reals = (cell.strip() for cells, t in typed if t == REAL for cell in cells)
+        self._comma = self._table.delimiter == ";" or any(map(DECIMAL_COMMA.search, reals))
         self._open = [row for row in self._table.rows if not row.cells[-1].strip()]
         shapes = {_shape(row): row for row in reversed(self._open)}
         queries = filter(None, map(self._given, sorted(shapes.values())[:QUERIES]))
@@ -92,7 +95,7 @@ class Sheet:
         """A row's inputs as data, if they have the types of the examples'."""
         given = []
         for cell, t in zip(row.cells, self._parameters, strict=False):
-            value = cell if _is_text(t) else cell_value(cell, self._table.delimiter)
+            value = cell if _is_text(t) else cell_value(cell, self._comma)
             given.append(cell.strip() if value is None else value)
             if not self._converter.fits(given[-1:], t):
                 return None
@@ -117,7 +120,7 @@ class Sheet:
             return "".join(value)
         if isinstance(value, bool):
             return str(value).upper()
-        if isinstance(value, float) and self._table.delimiter == ";":
+        if isinstance(value, float) and self._comma:
             return repr(value).replace(".", ",")
         return (
             json.dumps(value, default=str, ensure_ascii=False)
@@ -127,9 +130,7 @@ class Sheet:
 
     def _inert(self, cell: str) -> str:
         """The cell, marked as text if a spreadsheet would run it and no example starts like it."""
-        formula = (
-            cell.startswith(FORMULA_STARTS) and cell_value(cell, self._table.delimiter) is None
-        )
+        formula = cell.startswith(FORMULA_STARTS) and cell_value(cell, self._comma) is None
         meant = formula and any(row.cells[-1].startswith(cell[0]) for row in self._table.rows)
         return f"'{cell}" if formula and not meant else cell
 

@@ -133,7 +133,7 @@ def _is_spaced(row: Row) -> bool:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell.strip())) or cell_value(cell, ";") is not None
+    return bool(NUMBER.fullmatch(cell.strip())) or cell_value(cell, True) is not None
 
 
 def _columns(
@@ -201,12 +201,12 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def cell_value(cell: str, delimiter: str) -> Any:
+def cell_value(cell: str, decimal_comma: bool) -> Any:
     """The number, truth value, list or object that a cell spells as JSON does. `007` is none."""
     cell = cell.strip().replace(MINUS, "-")
     if cell.lower() in ("true", "false"):
         return cell.lower() == "true"
-    if delimiter == ";" and DECIMAL_COMMA.fullmatch(cell):
+    if decimal_comma and DECIMAL_COMMA.fullmatch(cell):
         cell = cell.replace(",", ".")
     if BARE_POINT.fullmatch(cell):
         return float(cell)

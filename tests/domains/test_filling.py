@@ -89,3 +89,8 @@ def test_short_rows_do_not_make_a_comma_the_separator(header):
     Path("t.csv").write_text(f"{header}\n{rows}")
     result = CliRunner().invoke(main, ["solve", "strings", "--tasks", "t.csv"])
     assert result.exit_code == 2 and "could be ',' or ';'" in result.output
+
+
+def test_decimal_commas_between_tabs_are_read_and_written():
+    fill("x\ty\n1,5\t3\n0,25\t0,5\n4\t8\n1,25\t\n", domain="physics")
+    assert Path("out.csv").read_text().endswith("1,25\t2,5\n")
