@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ecsynth.check import preflight
+from ecsynth.check import preflight, worth_trying
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
 from ecsynth.files.libraries import read_library
@@ -129,7 +129,7 @@ def solve(
         domain = load_domain(domain)
         model = read_model(library, domain)
         search = Exploration(runner, domain, required_tasks(tasks, domain))
-        runner.check(preflight, domain, search.tasks)
+        runner.check(preflight, domain, worth_trying(search.tasks))
 
         def results() -> Results:
             return Results(search.results.values(), model, search.seconds)
@@ -179,9 +179,9 @@ def learn(
         train = required_tasks(tasks, domain)
         own_test = domain.test if tasks is None and test is None else ()
         held_out = given_tasks(own_test if test is None else test, domain)
-        runner.check(preflight, domain, train)
+        runner.check(preflight, domain, worth_trying(train))
         if held_out:
-            runner.check(preflight, domain, held_out)
+            runner.check(preflight, domain, worth_trying(held_out))
         with nullcontext() if folder is None else store.locked(folder):
             learning = Learning(runner, domain, train, held_out, folder)
             result = partial(run_of, learning.record, domain, folder, (train, held_out))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from ecsynth.language.weights import Weight
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.grammar.grammar import Grammar
+from ecsynth.model.inputs import MAX_EXAMPLES
 from ecsynth.model.task import Task
 from ecsynth.runs.settings import Settings
 from ecsynth.search.laws.description import describe_laws
@@ -43,6 +45,12 @@ def preflight(domain: Domain, tasks: Sequence[Task]) -> None:
     for fault in _faults(domain, tasks):
         if fault.fatal:
             raise EcsynthError(f"domain {domain.name!r}: {fault.message}")
+
+
+def worth_trying(tasks: Sequence[Task]) -> list[Task]:
+    """The tasks that `preflight` needs: those with code of their own, and a sample of the rest."""
+    stride = math.ceil(len(tasks) / MAX_EXAMPLES)
+    return [t for n, t in enumerate(tasks) if t.log_likelihood or t.likelihood or n % stride == 0]
 
 
 def check_domain(domain: Domain | Grammar | PathLike, tasks: Tasks | None = None) -> Diagnosis:

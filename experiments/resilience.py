@@ -23,7 +23,7 @@ from processes.watching import Usage, searchers, watched
 from tabulate import tabulate
 
 SCRAMBLES = Path(__file__).parent / "hidden/scrambles.py"
-MEGABYTE = 2**20
+MEGABYTE, REPORT_BYTES = 2**20, 20_000
 
 
 def command(*arguments: object) -> list[str]:
@@ -173,6 +173,19 @@ def write_tasks(path: Path, count: int, seed: int) -> Path:
     return path
 
 
+def report_cost(address: str, scheduler: psutil.Process, count: int = 500) -> float:
+    """The scheduler's processor time to pass on a message as large as the report of a group."""
+    from distributed import Client, Queue
+
+    with Client(address) as client:
+        queue, before = Queue(client=client), sum(scheduler.cpu_times()[:2])
+        for number in range(1, count + 1):
+            queue.put(["key", bytes(REPORT_BYTES)])
+            if number % 50 == 0:
+                queue.get(batch=True)
+        return 1000 * (sum(scheduler.cpu_times()[:2]) - before) / count
+
+
 def workers(folder: Path, seed: int, steps: int) -> list[dict]:
     """Dask's own share is the processor time of its scheduler."""
     rows, tasks = [], write_tasks(folder / "tasks.jsonl", 384, seed)
@@ -190,6 +203,7 @@ def workers(folder: Path, seed: int, steps: int) -> list[dict]:
                 | phases
                 | {"coordinator CPU": usage.own_cpu}
                 | {"scheduler CPU": sum(scheduler.cpu_times()[:2]) - before}
+                | {"scheduler ms a report": report_cost(cluster.address, scheduler)}
                 | {"identical": essence(out) == essence(folder / "1")}
             )
     return rows
@@ -241,8 +255,8 @@ def peaks(samples: list[Usage.Sample]) -> dict:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def main(parts: tuple[str], seed: int, seconds: float, kills: int, steps: int, as_json: bool):
     experiments = {
-        "survival": lambda folder: survival(folder, seed, kills, steps or 600_000),
-        "workers": lambda folder: workers(folder, seed, steps or 20_000_000),
+        "survival": lambda folder: survival(folder, seed, kills, steps or 300_000),
+        "workers": lambda folder: workers(folder, seed, steps or 8_000_000),
         "tasks": lambda folder: tasks(folder, seed, (1_000, 10_000)),
         "memory": lambda folder: memory(folder, seed, seconds),
     }

@@ -13,6 +13,8 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from weakref import WeakSet
 
 from distributed import Client, Future, KilledWorker, Queue
 
@@ -23,15 +25,27 @@ from ecsynth.runs.pool import Job, Pool
 from ecsynth.runs.progress import Progress
 from ecsynth.runs.relay import Terms, relay
 from ecsynth.runs.watchdog import TICK
-from ecsynth.runs.worker import Order
+from ecsynth.runs.worker import STOP, Order
 
 SECONDS_TO_CONNECT, SECONDS_TO_START, COUNT_EVERY = 10, 5.0, 1.0
+
+
+@dataclass
+class _Call:
+    """Loading its pickle runs the relay. So ecsynth is first imported inside the task, where a
+    failure is reported. As part of Dask's own message it would bring the worker down."""
+
+    terms: Terms
+    order: Order
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return relay, (self.terms, self.order)
 
 
 class DaskPool(Pool[Future]):
     """Every thread of the cluster is a worker, or at most `limit` of them."""
 
-    grace = 1.5
+    grace = 1.0
 
     def __init__(
         self, address: str, limit: int | None, memory: int, budget: Budget, progress: Progress
@@ -39,6 +53,7 @@ class DaskPool(Pool[Future]):
         super().__init__(memory, budget, progress)
         self._address, self._limit = address, limit or math.inf
         self._heard = False
+        self._stopping: WeakSet[Job] = WeakSet()
         with self._talking():
             self._client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
             self._queue = Queue(client=self._client)
@@ -52,6 +67,15 @@ class DaskPool(Pool[Future]):
         """A job may wait for long, behind those of other clients or for a worker to join."""
         return super().starting(job) and self._budget.elapsed < job.submitted_at + SECONDS_TO_START
 
+    def stop(self, job: Job) -> None:
+        """A job whose worker was lost may be waiting for another, and then never answers."""
+        super().stop(job)
+        if (
+            job not in self._stopping
+            and self._budget.elapsed > (job.stopped_at or math.inf) + self.grace
+        ):
+            self._running.pop(job, None)
+
     def close(self) -> None:
         self._queue.close()
         self._client.close()
@@ -62,7 +86,9 @@ class DaskPool(Pool[Future]):
     def _hand_out(self, order: Order) -> Future:
         with self._talking():
             key = f"ecsynth-{uuid.uuid4().hex}"
-            return self._client.submit(relay, self._terms, order, key=key)
+            return self._client.submit(
+                pickle.loads, pickle.dumps(_Call(self._terms, order)), key=key
+            )
 
     def _news(self) -> Iterator[tuple[Job, object]]:
         jobs = {future.key: job for job, future in self._running.items()}
@@ -74,14 +100,16 @@ class DaskPool(Pool[Future]):
             posts = self._queue.get(batch=True)
             if self._budget.elapsed > self._counted_at + COUNT_EVERY:
                 self._count()
-        for key, message in posts:
+        for key, post in posts:
             self._heard = True
             if key in jobs and jobs[key] in self._running:
-                yield jobs[key], pickle.loads(message)
+                if (message := pickle.loads(post)) == STOP:
+                    self._stopping.add(jobs[key])
+                yield jobs[key], message
         for job, future in ended.items():
             if job in self._running and job.stopped_at is None:
                 self._mourn(job, future)
-        late = self._budget.timed and self._budget.left < -self.grace
+        late = self._budget.timed and self._budget.left < -1.5 * self.grace
         if late and not (self._threads and self._heard):
             raise EcsynthError(f"the time ran out before a worker of {self._address} was ready")
         if not posts:
@@ -94,8 +122,8 @@ class DaskPool(Pool[Future]):
                 future.result()
         except Exception as error:
             raise EcsynthError(
-                f"{self._address} could not run a job: {type(error).__name__}: {error}. The "
-                "scheduler and the workers need this version of ecsynth, and of Python"
+                f"{self._address} could not run a job: {type(error).__name__}: {error}. Its "
+                "workers need this version of ecsynth, and of Python"
             ) from None
         self._progress.warn("A Dask worker was lost. Repeating its work.")
         self._repeat(job)

@@ -284,6 +284,10 @@ class _Round:
     def _take_news(self, job: Job) -> None:
         now, board = self._runner.budget.elapsed, self._board
         self._steps[job] = job.report.steps
+        # When a cluster has lost workers, their units wait for as many others to make way.
+        excess = self._runner.pool.busy - self._runner.pool.size if self._runner.budget.timed else 0
+        if excess > 0 and excess > sum(turns > 1 for turns in self._active.values()):
+            self._active[job] = max(self._active[job], 2)
         new = set(job.report.solved) - self._solved
         for task in (task for task in job.work.tasks if task.name in new):
             self._solved.add(task.name)

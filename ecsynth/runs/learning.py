@@ -101,6 +101,9 @@ class Learning:
             saved.test_tasks, saved.test = given.test_tasks, given.test
         elif self._budget.timed:
             self._test.results = {result.frontier.name: result for result in saved.test}
+        for name, now in given.versions.items():
+            if (then := saved.versions.get(name, now)) != now:
+                self._runner.progress.warn(f"The run was saved with {name} {then}; this is {now}.")
         saved.settings, saved.versions = given.settings, given.versions
         self._budget.charge(min(saved.spent, self._budget.total * (1 - self._kept)))
         self.record = saved

@@ -72,6 +72,7 @@ def _follow(worker: Worker, order: Order, patience: float) -> Iterator[object]:
     while not worker.ended:
         if task.state == "cancelled" and deadline == math.inf:
             worker.send(STOP)
+            yield STOP
             deadline = time.monotonic() + (patience + 2 * FROZEN if started else 0)
         if time.monotonic() > deadline or host.status in (Status.closing, Status.closed):
             worker.end()

@@ -52,7 +52,7 @@ def test_jobs_hash_seed_and_kill_change_nothing_and_learning_is_the_cause(start)
     assert levels(result(learn(start, f"{BUDGET}, compression=False"))) == {"level 1"}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_a_signal_to_the_group_saves_the_run_and_leaves_no_worker(start, tmp_path, number):
     process = learn(start, "time=20, compression=False, out='run'")
     await_iteration(process)
