@@ -79,8 +79,8 @@ def export(
     loaded = run.domain if isinstance(run, Run) and domain is None else load_domain(domain or "")
     if loaded.source is None:
         raise EcsynthError(
-            f"a module cannot import domain {loaded.name!r}, which came from no file: save it in "
-            "one, and give that as domain="
+            f"the module must load domain {loaded.name!r} from somewhere: give its installed name "
+            "or its file as domain="
         )
     run = run if isinstance(run, Run) else load(_path(run), loaded)
     serial.library_from_json(serial.library_to_json(run.library), loaded.primitives)

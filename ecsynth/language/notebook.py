@@ -8,10 +8,13 @@ from collections.abc import Iterable, Sequence
 
 MAX_ROWS = 60
 CODE = "text-align: left; font-family: monospace; white-space: pre-wrap; vertical-align: top"
+FRAME = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
+"""Keeps a notebook from reading text between dollar signs as mathematics."""
 
 
 def listing(code: str, note: str = "") -> str:
-    return f'<div style="{CODE}">{html.escape(code)}</div><small>{html.escape(note)}</small>'
+    code, note = html.escape(code), html.escape(note)
+    return FRAME.format(f'<div style="{CODE}">{code}</div><small>{note}</small>')
 
 
 def table(caption: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -24,4 +27,4 @@ def table(caption: str, headers: Sequence[str], rows: Iterable[Sequence[object]]
     more = f"<p>and {left:,} more</p>" if (left := sum(1 for _ in rows)) else ""
     head = line("th", "text-align: left", headers)
     title = f"<p><b>{html.escape(caption)}</b></p>"
-    return f"{title}<table><thead>{head}</thead><tbody>{body}</tbody></table>{more}"
+    return FRAME.format(f"{title}<table><thead>{head}</thead><tbody>{body}</tbody></table>{more}")
