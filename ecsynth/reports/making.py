@@ -100,12 +100,16 @@ def leaving_page(
         raise
     spare = budget.left - WRITING * kept + OVERTIME_SHARE * budget.total + OVERTIME
     deadline = time.monotonic() + (max(spare, HASTE) if budget.timed else math.inf)
-    runner.pool.start(1)
-    made = _of_tasks(domain, record, train, test, deadline, run_programs=True)
     job = runner.pool.submit(Demonstration.of(domain, record, train))
+    made = Exhibits()
     try:
-        while runner.pool.holds(job) and time.monotonic() < deadline and not budget.interrupted:
-            runner.pool.poll()
+        try:
+            runner.pool.poll()  # hands the job out, for the worker to get on with meanwhile
+        finally:
+            made = _of_tasks(domain, record, train, test, deadline, run_programs=True)
+        while runner.pool.holds(job) and not budget.interrupted:
+            if not runner.pool.poll() and time.monotonic() > deadline:
+                break
     except (EcsynthError, RuntimeError) as error:  # the run is saved, so this costs only dreams
         runner.progress.warn(f"The report has no dreams: {error}")
     made.calls, made.dreams = job.report.answer or ({}, [])
