@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,7 +18,7 @@ from ecsynth.language.program import Primitive, Program
 from ecsynth.language.types import is_arrow
 from ecsynth.language.values import private
 from ecsynth.model.likelihoods import Gaussian, Likelihood
-from ecsynth.model.task import Example, Task
+from ecsynth.model.task import Task
 
 PRECISION = 1e-12
 """The error, relative to the outputs, at which a descent stops. It is far below what solves a
@@ -108,25 +107,6 @@ class Objective:
             return -sum(task.likelihood(run(*inputs), output) for inputs, output in task.examples)
         except (ArithmeticError, LookupError, ValueError) as error:
             raise Undefined(f"the likelihood raised {error!r}") from error
-
-    def easier(self, program: Program) -> list[Objective]:
-        """The same on the examples that take the fewest steps, then on twice as many, and so on.
-
-        A recursion whose weights are random is chaotic, and descent on all its examples at once
-        mostly flattens it to their mean. Short runs show first what a single step must do.
-        """
-        run, examples = Evaluator(program), defaultdict(list)
-        for example in self.task.examples:
-            run(*example.inputs)
-            examples[run.steps].append(example)
-        taken: list[Example] = []
-        stages, least = [], 1
-        for steps in sorted(examples)[:-1]:
-            taken += examples[steps]
-            if len(taken) >= least:
-                stages.append(Objective(Task("", taken, likelihood=self.task.likelihood)))
-                least = 2 * len(taken)
-        return stages
 
     def solved(self, program: Program) -> bool:
         """By the task's own standard, with each number of an output as one example."""

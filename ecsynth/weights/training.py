@@ -78,15 +78,17 @@ def fit(
     Raises Undefined if the program has no value, or no gradient, to start from.
     """
     fits: list[Fit] = []
-    spent = 0
+    sloped, spent = partial(_tracked_loss, template, objective), 0
     for number in range(starts if template.weights else 1):
-        fixed = {} if number else given
         try:
-            arrays = _start(template, objective, rng, fixed)
+            arrays = _start(template, objective, rng, {} if number else given)
             if arrays:
-                stages = [] if fixed else objective.easier(template.filled(arrays))
-                arrays, taken = _by_stages(template, [*stages, objective], arrays, steps, deadline)
+                arrays, reached, taken = minimise(
+                    sloped, arrays, steps=steps, enough=objective.enough, deadline=deadline
+                )
                 spent += taken
+                if reached == math.inf:
+                    raise Undefined("the gradient is not finite")
         except Undefined:
             if not fits:
                 raise
@@ -117,24 +119,6 @@ def _fault(template: Template, objective: Objective, arrays: Arrays) -> str:
     except Undefined as error:
         return str(error)
     return "" if np.isfinite(loss) else "the loss is not finite"
-
-
-def _by_stages(
-    template: Template, stages: list[Objective], drawn: Arrays, steps: int, deadline: float
-) -> tuple[Arrays, int]:
-    """Each stage goes on from the one before, where it can. The last has half the steps or more."""
-    arrays, spent = drawn, 0
-    for stage in stages:
-        share = steps - spent if stage is stages[-1] else steps // (2 * len(stages) - 2)
-        start = drawn if arrays is drawn or _fault(template, stage, arrays) else arrays
-        sloped = partial(_tracked_loss, template, stage)
-        arrays, loss, taken = minimise(
-            sloped, start, steps=share, enough=stage.enough, deadline=deadline
-        )
-        spent += taken
-    if loss == math.inf:
-        raise Undefined("the gradient is not finite")
-    return arrays, spent
 
 
 def _tracked_loss(template: Template, objective: Objective, arrays: Arrays) -> Any:

@@ -2,7 +2,6 @@ import json
 import math
 import random
 import runpy
-from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -119,15 +118,14 @@ def test_draws_without_a_value_are_drawn_again():
     assert all(train(program, [((1.0,), 0.1)], seed=seed).solved for seed in range(6))
 
 
-def test_an_easy_stage_may_lead_to_where_the_harder_examples_have_no_value():
-    def powers(k: float, items: list[float], f: Callable[[float], float]) -> float:
-        if items and k > 5:
+def test_a_descent_steps_back_from_where_a_primitive_raises():
+    def capped(x: float) -> float:
+        if x > 5:
             raise ValueError("too far")
-        return k + sum(map(f, items))
+        return x
 
-    domain = Domain("", primitives=[powers, weight("k")])
-    found = train(domain.parse("(lambda (powers k $0 (lambda $0)))"), [(([],), 6), (([1.0],), -3)])
-    assert found.weights["k"] == pytest.approx(1)
+    program = Domain("", primitives=[capped, weight("k")]).parse("(capped k)")
+    assert 4 < train(program, [((), 6)]).weights["k"] <= 5
 
 
 def test_a_seed_repeats_and_training_resumes(xor):
