@@ -20,7 +20,7 @@ from ecsynth.regression.operators import Operator, Reals, address, operators, ov
 T = TypeVar("T")
 
 MAX_VALUES = 2**27
-MAX_NATS = 200
+MAX_NATS, MAX_TUPLES = 60, 2_000_000
 ROUNDED_BITS = 20
 """Of the 53 in a float. Terms that are equal but for rounding then seldom differ."""
 
@@ -93,10 +93,10 @@ class Bank:
         self._add({p: chosen[:, chosen.max(axis=0) >= self._deep] for p, chosen in every.items()})
         self._deep = count
 
-    def grow(self, size: int, random: np.random.Generator) -> None:
-        """Add terms in order of cost, a nat at a time, up to about `size`. Of the last nat's
-        terms, a random part is taken."""
-        for reach in range(1, MAX_NATS):
+    def grow(self, size: int, random: np.random.Generator, most: int = MAX_NATS) -> None:
+        """Add terms in order of cost, a nat at a time, up to about `size` terms or `most` nats. Of
+        the last nat's terms, a random part is taken."""
+        for reach in range(1, most + 1):
             if (room := size - len(self)) <= 0:
                 return
             costs = self._productions.items()
@@ -135,6 +135,7 @@ class Bank:
             ends = np.searchsorted(nats, left - later * nats[0], "right")
             starts = np.searchsorted(nats, left - 1, "right") * (later == 0)
             counts = ends - starts
+            counts *= counts.cumsum() <= MAX_TUPLES
             ranks = np.arange(counts.sum()) + np.repeat(ends - counts.cumsum(), counts)
             chosen = np.vstack([chosen.repeat(counts, axis=1), order[ranks]])
             left = left.repeat(counts) - nats[ranks]

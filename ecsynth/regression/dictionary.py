@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +19,9 @@ from ecsynth.regression.constants import Sample
 from ecsynth.regression.operators import Reals, Rows
 from ecsynth.regression.spelling import PI, applied
 
-MOST_COLUMNS, VALUES_PER_STEP = 8, 150
+MOST_COLUMNS, MOST_CALLS, VALUES_PER_STEP = 8, 40, 120
 ARITHMETIC = ("add", "sub", "mul", "div", "square", "sqrt")
-DRESS_NATS = 5.0
+DRESS_NATS = 8.0
 USUAL_SCALES = (0.5, 1.0, 2.0, 3.0, math.pi, 2 * math.pi)
 
 
@@ -42,9 +43,6 @@ class Terms:
 
     def __len__(self) -> int:
         return len(self.nats)
-
-    def entry(self, i: int) -> Entry:
-        return Entry(self.formula(i), self.values[i], self.nats[i])
 
     @functools.cached_property
     def lines(self) -> Any:
@@ -92,12 +90,13 @@ class Dictionary:
         reused = [Entry(part, sample.tape(part).run(), nats + 2) for part in parts]
         some = self._some(every, parts) + [e for e in reused if np.isfinite(e.values).all()]
         self.constant = Terms(one.values[None], np.zeros(1), lambda _: ONE)
-        self.monomials = self._grown(self._costs("mul", "div", "square", "sqrt"), every, size // 2)
+        costs = self._costs("mul", "div", "square", "sqrt")
+        self.monomials = self._grown(_flat(costs, nats), every, size)
         self.bank = Bank(sample.language.productions, *_stacked(leaves := [*some, one]))
         self.bank_formula = functools.partial(_formula, self.bank, leaves)
         self.general = self._terms(self.bank, leaves, size)
         calls = self._calls(some)
-        self.products = self._grown(self._costs("mul", "div", "square"), some + calls, size)
+        self.products = self._grown(_flat(costs, nats), some + calls, size)
         self.dressed = self._dressed(size)
         self.everything = joined(self.monomials, self.products, self.general, self.dressed)
         self.logarithms = joined(self.general, self.dressed).logarithms()
@@ -122,17 +121,21 @@ class Dictionary:
         return Terms(bank.values, bank.nats, functools.partial(_formula, bank, leaves))
 
     def _calls(self, some: list[Entry]) -> list[Entry]:
-        """Single calls and sums, at a discount, since products of them are what is wanted."""
-        arithmetic = self._costs("mul", "div", "square", "sqrt")
-        costs = {p: n for p, n in self._language.productions.items() if p not in arithmetic}
-        usual = self._costs("sub", "sin", "cos")
-        discount = {p: 1.0 if p in usual or isinstance(p, Invention) else 2.0 for p in costs}
-        leaves = [entry._replace(nats=1.0) for entry in some]
-        terms = self._grown(discount, leaves, 6 * len(some))
-        chosen = [i for i in range(len(terms)) if 1 < terms.nats[i] <= 4]
-        extra = self._language.column_nats - 1
-        found = [_entry(terms, i) for i in chosen]
-        return [entry._replace(nats=1.5 * entry.nats + extra) for entry in found if entry]
+        """Single calls and sums, at a discount, since products of them are what is wanted. Each
+        operator's discount is random, so that over the epochs each gets a turn to go deep."""
+        arithmetic, random = self._costs("mul", "div", "square", "sqrt"), self._random
+        others = [p for p in self._language.productions if p not in arithmetic]
+        usual, calls = self._costs("sub", "sin", "cos"), []
+        for production in others:
+            early = production in usual or isinstance(production, Invention)
+            nats = self._language.column_nats + random.uniform(0, 4 if early else 7)
+            bank = Bank({production: 1.0}, _stacked(some)[0], [0.0] * len(some))
+            bank.grow(len(some) + MOST_CALLS, random, 1)
+            for i in random.permutation(range(len(some), len(bank)))[:MOST_CALLS]:
+                with suppress(Undefined):
+                    formula = _formula(bank, some, i)
+                    calls.append(Entry(formula, bank.values[i], nats + 2 * len(formula) - 1))
+        return calls
 
     def _dressed(self, size: int) -> Terms:
         """Calls of `c * u`, and calls and powers of `1 + c * u`, for cheap `u` and random `c`."""
@@ -180,16 +183,15 @@ class Dictionary:
         return Terms(values, nats, formula)
 
 
+def _flat(costs: dict[Program, float], column: float) -> dict[Program, float]:
+    """Costs under which a monomial's place follows its degree, and roots come late."""
+    flat = {"mul": 1.5, "div": 1.5, "square": 1 + column, "sqrt": 2.5 + column}
+    return {operator: flat[str(operator)] for operator in costs}
+
+
 def _stacked(leaves: list[Entry]) -> tuple[Reals, list[float]]:
     return np.array([leaf.values for leaf in leaves]), [leaf.nats for leaf in leaves]
 
 
 def _formula(bank: Bank, leaves: list[Entry], term: int) -> Sum:
     return bank.fold(term, lambda i: leaves[i].formula, applied)
-
-
-def _entry(terms: Terms, i: int) -> Entry | None:
-    try:
-        return terms.entry(i)
-    except Undefined:
-        return None

@@ -5,23 +5,39 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ecsynth.regression import algebra
-from ecsynth.regression.algebra import ONE, Sum, number, operate, raised, scaled, times, total
-from ecsynth.regression.constants import Sample, combination
+from ecsynth.regression.algebra import (
+    ONE,
+    Sum,
+    number,
+    operate,
+    product,
+    raised,
+    scaled,
+    times,
+    total,
+)
+from ecsynth.regression.constants import FLOOR, Sample, combination
 from ecsynth.regression.dictionary import Dictionary, Terms
+from ecsynth.regression.judge import attempt
 from ecsynth.regression.operators import Reals
-from ecsynth.regression.pursuit import Block, Found, Pursuit
+from ecsynth.regression.pursuit import TERM_NATS, Advance, Block, Found, Pursuit
 from ecsynth.regression.spelling import applied
 
 T = TypeVar("T")
 Chosen = Sequence[tuple[Sum, Reals, float]]
 
-NUDGE, MOST_LOST = 1e-6, 0.3
+Maker = Callable[[], Sum]
+
+SUM, PRODUCT, RATIO = "sum", "product", "ratio"
+FACTORS, SCREENED_VALUES, SCREENED_TERMS, PASSED = 30, 50_000_000, 3, 5
+MOST_COLUMNS = 12
+NUDGE, MOST_LOST = 1e-6, 0.2
 """Rows on which an operation cannot be undone are left out, up to this share of them."""
 
 
@@ -74,11 +90,28 @@ def multiplied(chosen: Chosen) -> Sum:
         (f, round(p) or math.copysign(1, p)) if v.min() < 0 < v.max() else (scaled(f, _sign(v)), p)
         for f, v, p in chosen
     ]
-    return algebra.product(1.0, powers)
+    return product(1.0, powers)
 
 
 def _sign(values: Reals) -> float:
     return math.copysign(1, values.sum())
+
+
+class Core(NamedTuple):
+    """What is left of the target under a factor and a peel, and the weights of its errors."""
+
+    factor: Sum
+    peel: tuple[Layer, ...]
+    target: Reals
+    weights: Reals
+
+
+class Form(NamedTuple):
+    """A way to read a core, and the terms to read it in."""
+
+    kind: str
+    terms: Terms
+    count: int | None = None
 
 
 class Peeler:
@@ -92,24 +125,25 @@ class Peeler:
         self._sample, self._dictionary, self._random = sample, dictionary, random
         operators = sample.language.operators
         self._peels = {p: w for p, w in PEELS.items() if all(o.needs in operators for o in p)}
-        self._columns = [
-            (column, values)
-            for column, values in zip(columns, sample.columns, strict=True)
-            if values.all() and np.ptp(values) > 0
-        ]
+        usable = [(c, v) for c, v in zip(columns, sample.columns, strict=True) if v.all()]
+        self._columns = usable if len(usable) <= min(MOST_COLUMNS, len(sample) - 2) else []
+        self._logarithms = np.log(
+            abs(np.array([np.full(len(sample), math.e), *[v for _, v in self._columns]]))
+        )
+        logs, weights = _logarithm(sample.target, sample.weights)
+        self._powers = combination(self._logarithms * weights, logs * weights)[1:].tolist()
+        """Of the columns, in the product of powers that is nearest the target."""
+        self._whole = Core(ONE, (), sample.target, sample.weights)
+        self._values = functools.cache(lambda factor: sample.tape(factor).run())
 
-    def opening(self) -> list[Callable[[], Sum]]:
+    def opening(self) -> list[Maker]:
         """What is always worth a try."""
-        y, w, d = self._sample.target, self._sample.weights, self._dictionary
-        plain = [
-            (d.monomials, len(self._sample.columns)),
-            (d.monomials, None),
-            (d.everything, None),
-        ]
-        sums = [
-            functools.partial(self._sum, y, w, *each, most) for each in plain for most in (1, 7)
-        ]
-        return [functools.partial(self._product, y, w, most) for most in (0, 1)] + sums
+        d = self._dictionary
+        forms = [(Form(PRODUCT, d.logarithms), most) for most in (0, 1, 3)]
+        sums = [Form(SUM, d.monomials, len(self._sample.columns) + 1)]
+        sums += [Form(SUM, terms) for terms in (d.monomials, d.products, d.everything)]
+        forms += [(form, most) for form in sums for most in (1, 3, 8)]
+        return [functools.partial(self._formula, self._whole, *each) for each in forms]
 
     def closest(self) -> Sum:
         """The best binary operator on any two terms, with no constant. It needs no arithmetic."""
@@ -119,101 +153,120 @@ class Peeler:
         self._sample.effort.steps += found.computed / 1000
         return applied(found.operator, *map(formula, found.arguments))
 
-    def formula(self, model: Sum) -> Sum:
-        """A random attempt, which may borrow an outer factor from the `model`."""
-        random, sample = self._random, self._sample
-        factor, peel = self._factor(model), draw(random, self._peels)
-        inner = sample.target / (divisor := sample.tape(factor).run())
-        sign = _sign(inner) if peel else 1.0
-        both = sign * np.outer([1, 1 + NUDGE], inner)
-        for layer in peel:
-            both = layer.undo(both)
-        weights = abs(sample.weights * divisor * NUDGE * inner / (both[1] - both[0]))
-        if (lost := ~np.isfinite(weights * both[0])).mean() > MOST_LOST:
-            raise OverflowError
-        target, weights = np.where(lost, 0.0, both[0]), np.where(lost, 0.0, weights)
-        formula = self._inner(target, weights)
-        for layer in reversed(peel):
-            formula = layer.redo(formula)
-        return scaled(times(factor, formula), sign)
+    def screened(self, models: Sequence[Sum]) -> list[Maker]:
+        """Many cores are given a few terms each, all at once, and the most promising go on.
+        Their outer factors may be borrowed from the `models`."""
+        random, d = self._random, self._dictionary
+        factors = dict.fromkeys([ONE, *[attempt(self._factor, models) for _ in range(FACTORS)]])
+        cores = [core for factor in factors if factor for core in self._cores(factor)]
+        form = draw(random, {
+            Form(SUM, d.monomials): 3, Form(SUM, d.products): 3, Form(SUM, d.everything): 2,
+            Form(SUM, d.monomials, 150): 1, Form(PRODUCT, d.logarithms): 3,
+            Form(PRODUCT, d.monomials): 1, Form(RATIO, d.monomials, int(between(random, 10, 300))): 2,
+            Form(RATIO, d.products, 200): 1,
+        })  # fmt: skip
+        terms = min(form.count or len(form.terms), len(form.terms))
+        room = max(SCREENED_VALUES // (terms * len(self._sample)), 4)
+        chances = np.array([self._peels[core.peel] ** 0.5 for core in cores])
+        cores = [cores[i] for i in np.argsort(-chances * random.random(len(cores)))[:room]]
+        if not cores:
+            return []
+        lengths = self._lengths(cores, form)
+        best = np.argsort(lengths.min(axis=0) - 3 * random.gumbel(size=len(cores)))[:PASSED]
+        mosts = lengths.argmin(axis=0) + 1 + random.choice([0, 0, 1, 3], len(cores))
+        return [functools.partial(self._formula, cores[i], form, int(mosts[i])) for i in best]
 
-    def _factor(self, model: Sum) -> Sum:
+    def _lengths(self, cores: list[Core], form: Form) -> Reals:
+        """For each number of terms and each core, about the description length."""
+        targets, weights = (np.array(lines) for lines in zip(*[c[2:] for c in cores], strict=True))
+        advance = Advance(*self._problem(targets, weights, form), self._sample.effort)
+        rows, lengths = between(self._random, 12, 60), []
+        nats = np.array([3.0 * len(c.peel) + 3 * len(c.factor[0].factors) for c in cores])
+        handicaps = advance.handicaps(2 * rows, self._random, 1.0)
+        for _ in range(SCREENED_TERMS + 2 * (form.kind == RATIO)):
+            _, positions, _ = advance.step(handicaps)
+            nats = nats + form.terms.nats[positions] + TERM_NATS
+            lengths.append(nats + rows / 2 * np.log((advance.rest**2).sum(axis=1) + FLOOR))
+        self._sample.effort.steps += targets.size / 30
+        return np.nan_to_num(lengths, nan=np.inf)
+
+    def _factor(self, models: Sequence[Sum]) -> Sum:
         random, way = self._random, self._random.random()
         if way < 0.3:
-            return ONE
-        if way < 0.45:
             monomials = self._dictionary.monomials
-            return monomials.formula(int(between(random, 1, min(len(monomials), 100) + 1)) - 1)
-        if way < 0.65 and model:
-            factors = model[random.integers(len(model))].factors
-            kept = [(algebra.alone(b), p) for b, p in factors if random.random() < 0.7]
-            return algebra.product(1.0, kept)
-        slack = between(random, 0.03, 0.5)
-        halves = [(column, p, round(2 * p) / 2) for column, p in self._powers]
-        rounded = [(c, h if abs(p - h) < slack / 3 else round(p), p) for c, p, h in halves]
-        near = [(c, r) for c, r, p in rounded if abs(p - r) < slack and random.random() < 0.85]
-        return algebra.product(1.0, near)
+            factor = monomials.formula(int(between(random, 1, min(len(monomials), 100) + 1)) - 1)
+            return factor if len(factor) == 1 else ONE
+        if way < 0.6:
+            terms = [term for model in models for term in model]
+            factors = terms[random.integers(len(terms))].factors
+            powers = [(algebra.alone(b), p) for b, p in factors if random.random() < 0.7]
+        else:
+            slack, pairs = between(random, 0.05, 0.8), zip(self._columns, self._powers, strict=True)
+            blurred = [(column, p + slack * random.normal() / 2) for (column, _), p in pairs]
+            powers = [(c, p) for c, p in blurred if abs(p - round(2 * p) / 2) < slack / 2]
+        halves = random.random() < 0.3
+        return product(1.0, [(b, round(2 * p) / 2 if halves else round(p)) for b, p in powers])
 
-    @functools.cached_property
-    def _powers(self) -> list[tuple[Sum, float]]:
-        """Of the columns, in the product of powers that is nearest the target."""
-        logs, weights = _logarithm(self._sample.target, self._sample.weights)
-        powers = combination(self._logarithms * weights, logs * weights)[1:].tolist()
-        return [(column, p) for (column, _), p in zip(self._columns, powers, strict=True)]
+    def _cores(self, factor: Sum) -> Iterator[Core]:
+        """A core's weights make its errors count as the target's would, to first order."""
+        sample = self._sample
+        if len(factor) > 1:
+            return
+        inner = sample.target / self._values(factor)
+        sign, size = _sign(inner), abs(sample.weights * sample.target) * NUDGE
+        if np.isfinite(inner).all():
+            yield Core(factor, (), inner, abs(sample.weights * self._values(factor)))
+        for peel in filter(None, self._peels):
+            both = np.outer([sign, sign + sign * NUDGE], inner)
+            if peel[-1].needs == "sqrt" and (both[0] < 0).mean() > MOST_LOST:
+                continue
+            for layer in peel:
+                both = layer.undo(both)
+            weights = size / abs(both[1] - both[0])
+            if (lost := ~np.isfinite(weights * both[0])).mean() <= MOST_LOST:
+                both[0, lost] = weights[lost] = 0
+                yield Core(scaled(factor, sign), peel, both[0], weights)
 
-    @functools.cached_property
-    def _logarithms(self) -> Reals:
-        return np.log(
-            abs(np.array([np.full(len(self._sample), math.e), *[v for _, v in self._columns]]))
+    def _problem(
+        self, target: Reals, weights: Reals, form: Form
+    ) -> tuple[Reals, Reals, list[Block]]:
+        """The linear problem of one core, or of many along a first axis."""
+        if form.kind == PRODUCT:
+            target, weights = _logarithm(target, weights)
+        fixed = self._logarithms[: None if form.kind == PRODUCT else 1] * weights[..., None, :]
+        blocks = [Block(form.terms, weights, form.count)]
+        if form.kind == RATIO:  # t = p / (1 + q) is t = p - t * q
+            blocks.append(Block(form.terms, -target * weights, form.count))
+        return target * weights, fixed, blocks
+
+    def _formula(self, core: Core, form: Form, most: int) -> Sum:
+        target, fixed, blocks = self._problem(core.target, core.weights, form)
+        d, exponential = self._dictionary, "exp" in self._sample.language.operators
+        if form.kind == PRODUCT:
+            tables = [d.logarithms, *[d.everything] * exponential]
+            blocks = [Block(terms, blocks[0].multiplier) for terms in tables]
+        pursuit = Pursuit(
+            target, fixed, blocks, between(self._random, 20, 150), self._sample.effort
         )
-
-    def _inner(self, target: Reals, weights: Reals) -> Sum:
-        random, d = self._random, self._dictionary
-        way, most = random.random(), int(between(random, 1, 8))
-        if way < 0.3:
-            return self._product(target, weights, min(most, 3))
-        terms = draw(random, {d.monomials: 3, d.products: 3, d.everything: 3})
-        if way < 0.42:
-            return self._ratio(target, weights, terms, most + 2)
-        return self._sum(
-            target, weights, terms, int(between(random, 40, 5 * len(terms) + 40)), most
-        )
-
-    def _pursued(self, target: Reals, fixed: Reals, blocks: list[Block], most: int) -> Found:
-        rows = between(self._random, 30, 200)
-        pursuit = Pursuit(target, fixed, blocks, rows, self._sample.effort)
         for _ in range(min(most, 2)):
-            pursuit.extend(1 if most == 1 else most + 3, self._random)
+            pursuit.extend(1 if most == 1 else most + 2, self._random)
             pursuit.prune(most)
-        return pursuit.found()
+        found = pursuit.found()
+        formula = total(number(found.fixed[0]), summed(found.terms[0]))
+        if form.kind == RATIO:
+            formula = operate("div", formula, total(ONE, summed(found.terms[1])))
+        elif form.kind == PRODUCT:
+            formula = self._product(core, found)
+        for layer in reversed(core.peel):
+            formula = layer.redo(formula)
+        return times(core.factor, formula)
 
-    def _sum(
-        self, target: Reals, weights: Reals, terms: Terms, count: int | None, most: int
-    ) -> Sum:
-        found = self._pursued(target * weights, weights[None], [Block(terms, weights, count)], most)
-        return total(number(found.fixed[0]), summed(found.terms[0]))
-
-    def _product(self, target: Reals, weights: Reals, most: int) -> Sum:
-        logs, weights = _logarithm(target, weights)
-        d, few = self._dictionary, len(self._columns) <= 8
-        blocks = [Block(d.logarithms, weights)]
-        if "exp" in self._sample.language.operators and self._random.random() < 0.5:
-            blocks.append(Block(d.everything, weights))
-        fixed = self._logarithms[: None if few else 1] * weights
-        found = self._pursued(logs * weights, fixed, blocks, most)
-        powers = zip(self._columns, found.fixed[1:].tolist(), strict=False)
+    def _product(self, core: Core, found: Found) -> Sum:
+        powers = zip(self._columns, found.fixed[1:].tolist(), strict=True)
         outer = multiplied([(*column, p) for column, p in powers] + found.terms[0])
         formula = times(outer, *[operate("exp", summed(chosen)) for chosen in found.terms[1:]])
-        line = self._sample.tape(formula).run() * weights
-        return scaled(formula, float(line @ (target * weights) / (line @ line)))
-
-    def _ratio(self, target: Reals, weights: Reals, terms: Terms, most: int) -> Sum:
-        """`t = p / (1 + q)` is `t = p - t * q`."""
-        count = int(between(self._random, 8, 300))
-        blocks = [Block(terms, weights, count), Block(terms, -target * weights, count)]
-        found = self._pursued(target * weights, weights[None], blocks, most)
-        above, below = map(summed, found.terms)
-        return operate("div", total(number(found.fixed[0]), above), total(ONE, below))
+        line = self._sample.tape(formula).run() * core.weights
+        return scaled(formula, float(line @ (core.target * core.weights) / (line @ line)))
 
 
 def _logarithm(target: Reals, weights: Reals) -> tuple[Reals, Reals]:

@@ -38,6 +38,64 @@ class Pick(NamedTuple):
     nats: float
 
 
+class Advance:
+    """Greedy selection for many targets at once, each with its own fixed lines and multipliers.
+
+    Every array has a first axis for the target. `rest` is what is still to be explained.
+    """
+
+    def __init__(
+        self, targets: Reals, fixed: Reals, blocks: Sequence[Block], effort: Effort
+    ) -> None:
+        self._blocks, self._effort = blocks, effort
+        self._basis = self._new = _basis(fixed)
+        self.rest = _without(targets, self._basis)
+        self._multipliers = [_single(block.multiplier) for block in blocks]
+        pairs = zip(blocks, self._multipliers, strict=True)
+        self._left = [(m * m) @ block.terms.squares[: block.count].T for block, m in pairs]
+        """The square of what of each term is outside the basis."""
+        self._least = [PRECISION * left + 1e-30 for left in self._left]
+        self.nats = np.concatenate([block.terms.nats[: block.count] for block in blocks])
+        self._starts = np.cumsum([0, *[left.shape[1] for left in self._left]])
+
+    def step(self, handicaps: Any) -> tuple[Any, Any, Reals]:
+        """For each target, add the term whose error times its handicap is least. Gives the blocks,
+        the positions in them, and the lines, which are zero where they would add nothing."""
+        unit = self.rest / (np.sqrt((self.rest**2).sum(axis=1, keepdims=True)) + 1e-300)
+        against = np.concatenate([unit[:, None], self._new], axis=1).astype(np.float32)
+        shares = np.hstack([self._shares(i, against) for i in range(len(self._blocks))])
+        shares *= handicaps
+        chosen = shares.argmin(axis=1)
+        blocks = np.searchsorted(self._starts, chosen, "right") - 1
+        positions, lines = chosen - self._starts[blocks], np.empty_like(self.rest)
+        for i, (terms, multiplier, _) in enumerate(self._blocks):
+            lines[blocks == i] = terms.values[positions[blocks == i]] * multiplier[blocks == i]
+        new = _without(_without(_scaled(lines), self._basis), self._basis)  # twice, for rounding
+        sizes = np.sqrt((new * new).sum(axis=1, keepdims=True))
+        self._new = np.where(sizes > 1e-9, new / sizes, 0)[:, None]
+        self._basis = np.concatenate([self._basis, self._new], axis=1)
+        self.rest = _without(self.rest, self._new)
+        return blocks, positions, lines * (sizes > 1e-9)
+
+    def _shares(self, block: int, against: Any) -> Any:
+        """The share of the error that each term would leave. `against` is the unit residual, and
+        then the lines that have joined the basis."""
+        left = self._left[block]
+        lines = self._blocks[block].terms.lines[: left.shape[1]]
+        probes = (against * self._multipliers[block][:, None]).reshape(-1, lines.shape[1])
+        dots = (lines @ probes.T).T if len(left) == 1 else probes @ lines.T
+        dots = np.square(dots, order="C").reshape(len(left), -1, len(lines))
+        self._effort.steps += 20 + lines.size * (1 + len(probes) / 10) / VALUES_PER_STEP
+        left -= dots[:, 1:].sum(axis=1)
+        shares = dots[:, 0] / (np.maximum(left, 0) + self._least[block])
+        return np.maximum(1 - shares, PRECISION, out=shares)
+
+    def handicaps(self, rows: float, random: np.random.Generator, luck: float) -> Any:
+        """For data that count as so many rows, with costs that are blurred by `luck` nats."""
+        nats = self.nats + luck * random.standard_exponential(len(self.nats))
+        return np.exp(np.minimum(nats * 2 / rows, 80).astype(np.float32))
+
+
 class Found(NamedTuple):
     """The coefficients of the fixed lines, and for each block its terms with theirs."""
 
@@ -55,52 +113,28 @@ class Pursuit:
         self._effort, self._floor = effort, 100 * FLOOR * float(target @ target) + 1e-300
         if not all(math.isfinite(a.sum()) for a in (target, fixed, *[b[1] for b in blocks])):
             raise OverflowError
-        self._multipliers = [_single(block.multiplier) for block in blocks]
-        self._norms = [
-            block.terms.squares[: block.count] @ (m * m)
-            for block, m in zip(blocks, self._multipliers, strict=True)
-        ]
         self._picks: list[Pick] = []
 
     def extend(self, count: int, random: np.random.Generator, luck: float = 1.0) -> None:
-        """Add up to `count` terms. The costs of the terms are blurred by `luck` nats."""
-        basis = new = _basis(np.vstack([self._fixed, *[pick.line for pick in self._picks]]))
-        left = [norms.copy() for norms in self._norms]
-        handicaps = [self._handicaps(block, random, luck) for block in self._blocks]
-        for _ in range(min(count, len(self._target) - len(basis) - 1)):
-            rest = self._target - (basis @ self._target) @ basis
-            if (error := float(rest @ rest)) <= self._floor:
+        """Add up to `count` terms."""
+        fixed = np.vstack([self._fixed, *[pick.line for pick in self._picks]])
+        if (count := min(count, len(self._target) - len(fixed) - 1)) <= 0:
+            return
+        blocks = [block._replace(multiplier=block.multiplier[None]) for block in self._blocks]
+        advance = Advance(self._target[None], fixed[None], blocks, self._effort)
+        handicaps = advance.handicaps(self._rows, random, luck)
+        for _ in range(count):
+            if (advance.rest**2).sum() <= self._floor:
                 return
-            against = np.vstack([rest / math.sqrt(error), new]).astype(np.float32)
-            scores = [self._scores(b, against, left[b]) * handicaps[b] for b in range(len(left))]
-            block = int(np.argmin([each.min(initial=np.inf) for each in scores]))
-            terms, multiplier, _ = self._blocks[block]
-            position = int(scores[block].argmin())
-            line = terms.values[position] * multiplier
-            handicaps[block][position] = np.inf
-            new = _orthogonal(line, basis)
-            if len(new):
-                basis = np.vstack([basis, new])
-                self._picks.append(Pick(block, position, line, terms.nats[position] + TERM_NATS))
-
-    def _handicaps(self, block: Block, random: np.random.Generator, luck: float) -> Any:
-        nats = block.terms.nats[: block.count].astype(np.float32)
-        nats += luck * random.standard_exponential(len(nats), np.float32)
-        return np.exp(nats * np.float32(2 / self._rows))
-
-    def _scores(self, block: int, against: Any, left: Any) -> Any:
-        """The share of the error that each term would leave. `against` is the unit residual, and
-        then the new lines of the basis; `left` is what of each term is outside the basis."""
-        lines, norms = self._blocks[block].terms.lines[: len(left)], self._norms[block]
-        dots = lines @ (against * self._multipliers[block]).T
-        self._effort.steps += 12 + lines.size * (1 + len(against) / 8) / VALUES_PER_STEP
-        left -= np.einsum("ij,ij->i", dots[:, 1:], dots[:, 1:])
-        shares = 1 - dots[:, 0] ** 2 / (np.maximum(left, 0) + PRECISION * norms + 1e-30)
-        return np.maximum(shares, PRECISION)
+            [block], [position], [line] = advance.step(handicaps)
+            if not line.any():
+                return
+            nats = self._blocks[block].terms.nats[position] + TERM_NATS
+            self._picks.append(Pick(block, int(position), line, nats))
 
     def prune(self, most: int) -> None:
         """Drop the terms that do not pay, and the least useful of more than `most`."""
-        basis = _basis(self._fixed)
+        [basis] = _basis(self._fixed[None])
         target = self._target - (basis @ self._target) @ basis
         while len(self._picks) > 1:
             self._effort.steps += 20
@@ -126,22 +160,23 @@ class Pursuit:
         return found
 
 
-def _single(multiplier: Reals) -> Any:
-    single = (multiplier / (abs(multiplier).max() + 1e-300)).astype(np.float32)
+def _scaled(lines: Reals) -> Reals:
+    scaled: Reals = lines / (abs(lines).max(axis=-1, keepdims=True, initial=0) + 1e-300)
+    return scaled
+
+
+def _single(multipliers: Reals) -> Any:
+    single = _scaled(multipliers).astype(np.float32)
     return np.where(abs(single) < 1e-8, np.float32(0), single)
 
 
 def _basis(lines: Reals) -> Reals:
-    """Orthonormal lines that span the same space."""
-    scaled = lines / (abs(lines).max(axis=1, keepdims=True, initial=0) + 1e-300)
-    q, r = np.linalg.qr(scaled.T)
-    return np.ascontiguousarray(q.T[abs(r.diagonal()) > 1e-11])
+    """For each target, orthonormal lines that span the same space, and zeros for any left over."""
+    q, r = np.linalg.qr(_scaled(lines).swapaxes(1, 2))
+    needed = abs(r.diagonal(axis1=1, axis2=2)) > 1e-11
+    return np.ascontiguousarray(q.swapaxes(1, 2) * needed[..., None])
 
 
-def _orthogonal(line: Reals, basis: Reals) -> Reals:
-    """The line that extends the basis to span this one, if any is needed."""
-    line = line / (abs(line).max() + 1e-300)
-    for _ in range(2):  # the second pass removes what rounding left
-        line = line - (basis @ line) @ basis
-    size = math.sqrt(line @ line)
-    return line[None] / size if size > 1e-9 else basis[:0]
+def _without(lines: Reals, basis: Reals) -> Reals:
+    rest: Reals = lines - ((basis @ lines[..., None]).swapaxes(1, 2) @ basis)[:, 0]
+    return rest

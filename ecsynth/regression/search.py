@@ -25,10 +25,11 @@ from ecsynth.regression.peeling import Peeler, between
 from ecsynth.regression.spelling import Language
 from ecsynth.regression.variation import Parent, rewrites
 
-SAMPLE_ROWS = (200, 200, 200, 600)
+SAMPLE_ROWS = (100, 100, 100, 300, 100, 100, 600)
 FIRST_TERMS, MOST_TERMS, MOST_VALUES = 300, 2000, 400_000
-OPENING_STEPS, FIRST_STEPS, MOST_STEPS = 8000, 15_000, 120_000
-PEELING_SHARE, SHRINKING, REUSE, MOST_PARTS = 0.35, 0.3, 0.5, 5
+OPENING_STEPS, FIRST_STEPS, MOST_STEPS = 8000, 15_000, 100_000
+PEELING_SHARE, SHRINKING, REUSE, MOST_PARTS = 0.35, 0.3, 0.4, 4
+LATE_PEELING, USUAL_NATS, EXCESS = 0.003, (40, 110), 3.0
 VISIT_NATS = 0.7
 """A formula's chance to be a parent again falls by so much each time."""
 
@@ -94,17 +95,23 @@ class FormulaSearch:
         random, judge = self._random, self.judge
         relative = judge.relative if random.random() < 0.6 else random.random() < 0.5
         sample = judge.sample(SAMPLE_ROWS[self.epoch % len(SAMPLE_ROWS)], relative and scale > 1)
-        elite = judge.elite() if scale > 1 and random.random() < REUSE else []
+        elite = judge.elite() if scale > 1 else []
         size = min(FIRST_TERMS * scale, MOST_TERMS, MOST_VALUES // len(sample))
-        dictionary = Dictionary(sample, self.columns, self._parts(elite), size, random)
+        dictionary = Dictionary(
+            sample, self.columns, self._parts(elite if random.random() < 0.7 else []), size, random
+        )
         population = Population(sample, self.columns, dictionary, judge, random)
-        yield from population.evolve(elite, min(FIRST_STEPS * scale, MOST_STEPS))
+        yield from population.evolve(
+            elite if random.random() < REUSE else [], min(FIRST_STEPS * scale, MOST_STEPS)
+        )
 
     def _parts(self, elite: list[Sum]) -> list[Sum]:
         """A few subformulas of good formulas, to be leaves of the banks."""
         inner = [terms for formula in elite for terms in algebra.sums(formula)]
         terms = [term for each in inner for term in each if term.factors]
         parts = [(Term(term.factors, 1.0),) for term in terms]
+        plain = [tuple([f for f in term.factors if not f[0].arguments]) for term in terms]
+        parts += 2 * [(Term(factors, 1.0),) for factors in plain if len(factors) > 1]
         parts += [algebra.alone(base) for term in terms for base, _ in term.factors]
         parts = [part for part in parts if part not in self.columns]
         chosen = self._random.permutation(len(parts))[:MOST_PARTS]
@@ -125,6 +132,7 @@ class Population:
         self._sample, self._judge, self._random = sample, judge, random
         self._peeler = Peeler(sample, columns, dictionary, random)
         self._parent = lambda formula: Parent(formula, sample, columns, dictionary, random)
+        self._cap = between(random, *USUAL_NATS)
         self._fits: list[Fit] = []
         self._seats: dict[object, int] = {}
         self._scores = np.zeros((3, MOST_STEPS // 10))
@@ -144,8 +152,11 @@ class Population:
             yield from self._tries(self._peeler.closest)
         while effort.steps < start + steps:
             early = effort.steps < start + PEELING_SHARE * steps
-            if self._random.random() < (0.9 if early else 0.03):
-                yield from self._tries(lambda: self._peeler.formula(self._select(0).formula))
+            if early or self._random.random() < LATE_PEELING:
+                for make in self._peeler.screened([self._select(0).formula for _ in range(5)]):
+                    yield from self._tries(make)
+                effort.steps += 1
+                yield
             else:
                 parent = self._select(1)
                 yield from self._tries(functools.partial(self._child, parent), parent)
@@ -161,18 +172,19 @@ class Population:
                 self._admit(functools.partial(tuple, formula), None, len(self._sample))
                 yield
 
+    def _lengths(self, rows: float) -> Reals:
+        """Beyond the cap a nat counts for more, since long formulas mostly approximate."""
+        nats, logs, _ = self._scores[:, : len(self._fits)]
+        lengths: Reals = nats + EXCESS * np.maximum(nats - self._cap, 0) + rows / 2 * logs
+        return lengths
+
     def _select(self, visits: int) -> Fit:
         """The best formula if the data counted as some random number of rows."""
         if not self._fits:
             return Fit(ONE, 1.0, 0.0)
-        nats, logs, visited = self._scores[:, : len(self._fits)]
-        rows = between(self._random, 4, 50)
-        luck = self._random.gumbel(size=len(nats))
-        seat = int(
-            (
-                nats + rows / 2 * logs + (VISIT_NATS * visited - 2 * luck) * (rows / 10) ** 0.5
-            ).argmin()
-        )
+        rows, visited = between(self._random, 5, 60), self._scores[2, : len(self._fits)]
+        luck = 2 * self._random.gumbel(size=len(visited)) - VISIT_NATS * visited
+        seat = int((self._lengths(rows) - luck * math.sqrt(rows / 10)).argmin())
         visited[seat] += visits
         return self._fits[seat]
 
@@ -203,7 +215,7 @@ class Population:
             self._judge.hear(
                 fit.formula, fit if self._sample in self._judge.samples else None, self._sample
             )
-        if (nats + min(count, 60) / 2 * logs).argmin() == seat:
+        if self._lengths(30).argmin() == seat:
             self._unwritten.append(fit)
 
     def _fitted(self, make: Callable[[], Sum], parent: Fit | None, rows: float) -> Fit | None:

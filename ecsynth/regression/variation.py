@@ -68,12 +68,13 @@ class Parent:
 
     def child(self, mate: Sum) -> Sum:
         changes: dict[Callable[[Place], Sum], float] = {
-            self._plus: 5, self._other_factors: 5, self._modulated: 4, self._powered: 2,
+            self._plus: 5, self._shifted: 2, self._other_factors: 5, self._modulated: 4, self._powered: 2,
             self._loosened: 2, self._wrapped: 1.5, self._swapped: 1,
             lambda place: self._crossed(place, mate): 1,
         }  # fmt: skip
         change = draw(self._random, changes)
-        place = self._place(0.3 if change in (self._plus, self._wrapped, self._swapped) else 0.02)
+        bases = {self._plus: 0.3, self._wrapped: 0.3, self._swapped: 0.5, self._shifted: 30}
+        place = self._place(bases.get(change, 0.02))
         return replaced(self._formula, place.part, change(place))
 
     def shrunk(self) -> Sum:
@@ -125,6 +126,9 @@ class Parent:
         found = self._pursued(self._tape.slopes[place.node], level=level)
         added = total(summed(found.terms[0]), number(found.fixed[0] if level else 0))
         return total(as_sum(place.part), self._tempered(place, added))
+
+    def _shifted(self, place: Place) -> Sum:
+        return total(as_sum(place.part), number(LOOSE * abs(self._tape.values[place.node]).mean()))
 
     def _tempered(self, place: Place, added: Sum) -> Sum:
         """Slopes hold for small changes only, so a large one starts small, and the fit does the
@@ -270,6 +274,8 @@ def _opened(base: Base, power: float, rest: Sum) -> Iterator[Sum]:
             yield times(rest, scaled(operate("log", raised(inner, 1 / p)), p))
     if base.kind != BRACKET:
         return
+    if len(inner) == 1:  # the root of a square, say, where no sign changes
+        yield product(1.0, [(rest, 1.0), *[(alone(b), p * power) for b, p in inner[0].factors]])
     if power in (1, 2):
         others = inner if power == 2 else ONE
         yield total(*[times(rest, (a,), (b,)) for a in inner for b in others])
