@@ -54,8 +54,10 @@ def supervise(jobs: Sequence[Job], at_once: int, say: Callable[[str], object]) -
 
 @contextmanager
 def _noting(numbers: Sequence[int]) -> Iterator[list[int]]:
+    """A signal that is ignored, as under nohup, stays so."""
     came: list[int] = []
-    taken = numbers if threading.current_thread() is threading.main_thread() else ()
+    main = threading.current_thread() is threading.main_thread()
+    taken = [n for n in numbers if main and signal.getsignal(n) not in (signal.SIG_IGN, None)]
     before = {n: signal.signal(n, lambda number, _: came.append(number)) for n in taken}
     try:
         yield came

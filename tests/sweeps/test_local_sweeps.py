@@ -88,12 +88,15 @@ def test_its_runs_save_and_stop_with_the_sweep(number):
     Path("p.toml").write_text(
         'domains = "lists"\nseeds = 2\n[settings]\ntime = 99\ntasks = "t.csv"'
     )
-    command = [sys.executable, "-m", "ecsynth", "sweep", "p.toml", "--jobs", "1"]
+    command = ["nohup", sys.executable, "-m", "ecsynth", "sweep", "p.toml", "--jobs", "1"]
     with subprocess.Popen(command, start_new_session=True) as process:
         while not Path("runs/p/lists/default/seed-0/run.json").exists():
             assert process.poll() is None
             time.sleep(0.05)
         try:
+            os.killpg(process.pid, signal.SIGHUP)
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(2)
             assert states("p.toml", dry_run=True) == ["running", "waiting"]
             with pytest.raises(ecsynth.EcsynthError, match="another run is using"):
                 ecsynth.sweep("p.toml")
