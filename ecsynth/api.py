@@ -14,7 +14,7 @@ from typing import Any
 from ecsynth.check import preflight, worth_trying
 from ecsynth.errors import EcsynthError
 from ecsynth.files.domains import load_domain
-from ecsynth.files.libraries import read_library
+from ecsynth.files.libraries import read_library, read_recogniser
 from ecsynth.files.reading import PathLike
 from ecsynth.files.tasks import Tasks, given_tasks
 from ecsynth.language.inference import infer_type
@@ -25,10 +25,12 @@ from ecsynth.model.grammar.grammar import Grammar
 from ecsynth.model.library import Library
 from ecsynth.model.serial import library_from_json, library_to_json
 from ecsynth.model.task import Task
+from ecsynth.recognition.network import Recogniser
 from ecsynth.runs import store
 from ecsynth.runs.allotment import memory_of_a_job
 from ecsynth.runs.results import Results
 from ecsynth.runs.settings import Settings
+from ecsynth.runs.unit import Learned
 
 SOLVE_SECONDS, LEARN_SECONDS = 10.0, 60.0
 """The budgets when none is given."""
@@ -50,8 +52,8 @@ class Run:
     """The prepared training and test tasks. A run that was loaded has none."""
 
     def solve(self, tasks: Tasks | None = None, **options: Any) -> Results:
-        """Search with the learned library. The options are those of `solve`."""
-        return solve(self.domain, tasks, library=self.library, **options)
+        """Search with the learned library and recogniser. The options are those of `solve`."""
+        return solve(self.domain, tasks, library=self, **options)
 
     def __repr__(self) -> str:
         solved = f"{self.train.solved} of {len(self.train)} solved"
@@ -102,6 +104,7 @@ def solve(
     jobs: int | None = None,
     cluster: str | None = None,
     seed: int = 0,
+    recognition: bool = True,
     frontier: int = DEFAULT_SIZE,
     memory: int | None = None,
     off: Iterable[str] = (),
@@ -115,6 +118,7 @@ def solve(
     time, steps: the budget, in seconds or in repeatable units of work. By default 10 seconds.
     jobs: worker processes. By default one for each core that this process may use.
     cluster: the address of a Dask scheduler, whose workers search instead; at most `jobs` of them.
+    recognition: whether to use the run's recognition model, if it has one.
     frontier: how many programs to keep for a task.
     memory: the bytes that one job may use. By default 2 GB, or with `time` its share if less.
     off: names of search rules to switch off.
@@ -124,10 +128,11 @@ def solve(
 
     time = SOLVE_SECONDS if time is None and steps is None else time
     memory = memory_of_a_job(jobs, bool(steps or cluster)) if memory is None else memory
-    settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off))
+    settings = Settings(time, steps, None, seed, False, frontier, memory, _names(off), recognition)
     with running(settings, jobs, progress, cluster) as runner:
         domain = load_domain(domain)
         model = read_model(library, domain)
+        learned = Learned(model, _recogniser(library) if recognition else None)
         search = Exploration(runner, domain, required_tasks(tasks, domain))
         runner.check(preflight, domain, worth_trying(search.tasks))
 
@@ -135,7 +140,7 @@ def solve(
             return Results(search.results.values(), model, search.seconds)
 
         with keeping(results):
-            search.explore(model, runner.budget.left, "searching")
+            search.explore(learned, runner.budget.left, "searching")
         return results()
 
 
@@ -152,6 +157,7 @@ def learn(
     seed: int = 0,
     out: PathLike | None = None,
     compression: bool = True,
+    recognition: bool = True,
     frontier: int = DEFAULT_SIZE,
     memory: int | None = None,
     off: Iterable[str] = (),
@@ -163,6 +169,7 @@ def learn(
     iterations: the most iterations. By default as many as the budget allows.
     out: the folder in which the run is saved, and from which it is resumed.
     compression: whether to invent. Without it, only the weights are learned.
+    recognition: whether to train a network that guides the search for each task.
 
     The other arguments are those of `solve`.
     """
@@ -172,7 +179,9 @@ def learn(
 
     time = LEARN_SECONDS if time is None and steps is None else time
     memory = memory_of_a_job(jobs, bool(steps or cluster)) if memory is None else memory
-    settings = Settings(time, steps, iterations, seed, compression, frontier, memory, _names(off))
+    settings = Settings(
+        time, steps, iterations, seed, compression, frontier, memory, _names(off), recognition
+    )
     folder = None if out is None else Path(out)
     with running(settings, jobs, progress, cluster) as runner:
         domain = load_domain(domain)
@@ -234,6 +243,12 @@ def required_tasks(tasks: Tasks | None, domain: Domain) -> list[Task]:
         return found
     own = f", and domain {domain.name!r} has none of its own" if tasks is None else ""
     raise EcsynthError(f"no tasks were given{own}")
+
+
+def _recogniser(library: Library | Run | PathLike | None) -> Recogniser | None:
+    if library is None or isinstance(library, Library):
+        return None
+    return library.record.recogniser if isinstance(library, Run) else read_recogniser(library)
 
 
 def read_model(library: Library | Run | PathLike | None, domain: Domain) -> Library:

@@ -9,6 +9,7 @@ the bound with a size penalty for P[library]. Reweighting is an EM step on the w
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
@@ -23,6 +24,7 @@ GROWTH, GROWTH_WHEN_STUCK = 1.25, 2.0
 LARGEST_SHARE = 0.25
 EXPLORATION = 0.85
 """The most that exploration takes of what is left. The rest is for compression."""
+LEAST_BATCH, STEPS_A_TASK, UNSOLVED_SHARE = 256, 2000, 0.75
 NEGLIGIBLE = 1.0
 """A gain in the objective, in nats, that is not worth another iteration."""
 
@@ -89,3 +91,16 @@ def next_share(history: Sequence[Iteration], first: float, left: float, limit: i
         if most < share / 4:
             return 0.0
     return share if 2 * share < most else most
+
+
+def batch(results: Sequence[Result], steps: float, source: random.Random) -> set[str]:
+    """The tasks of an exploration: all, unless that would spread about so many steps too thin.
+
+    Then they are drawn at random. Unsolved ones come first, but leave room to revisit others.
+    """
+    size = max(LEAST_BATCH, int(steps / STEPS_A_TASK))
+    drawn = source.sample(results, len(results))
+    unsolved = [r for r in drawn if r.outcome is Outcome.BUDGET_SPENT]
+    solved = [r for r in drawn if r.outcome is Outcome.SOLVED]
+    first = max(int(size * UNSOLVED_SHARE), size - len(solved))
+    return {r.frontier.name for r in [*unsolved[:first], *solved][:size]}

@@ -32,6 +32,16 @@ Addition = tuple[str, dict[str, Any]]
 """More output: as text, and as keys of the JSON object."""
 
 
+recognition_option = click.option(
+    "--no-recognition",
+    "recognition",
+    is_flag=True,
+    flag_value=False,
+    default=True,
+    help="Search without a network that guides each task's search.",
+)
+
+
 @click.command()
 @options.domain_argument
 @options.tasks_option
@@ -43,12 +53,7 @@ Addition = tuple[str, dict[str, Any]]
 )
 @click.option("--iterations", type=click.IntRange(min=1), metavar="N", help="Stop after so many.")
 @click.option("--no-compression", is_flag=True, help="Invent nothing; learn the weights alone.")
-@click.option(
-    "--no-recognition",
-    is_flag=True,
-    expose_value=False,
-    help="Changes nothing, as there is no recognition model.",
-)
+@recognition_option
 @options.time_option("60s")
 @options.search_options
 def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> None:
@@ -73,6 +78,7 @@ def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> N
 @options.domain_argument
 @options.tasks_option
 @options.library_option
+@recognition_option
 @click.option(
     "--fill",
     type=click.Path(path_type=Path),

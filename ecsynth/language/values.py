@@ -62,7 +62,7 @@ def type_of(value: Any) -> Type:
     return canonical(context.resolve(found))
 
 
-def _fields(value: Any) -> tuple[Any, ...] | None:
+def state(value: Any) -> tuple[Any, ...] | None:
     """The state of an instance of a user's class, or None if it does not show any."""
     if type(value) in _IMMUTABLE or isinstance(value, enum.Enum) or callable(value):
         return None
@@ -108,7 +108,7 @@ def identity(value: Any) -> Hashable:
         exact = np.can_cast(value.dtype, np.int64)
         content = value.astype(np.int64).tobytes() if exact else identity(value.ravel().tolist())
         return kind, value.dtype.kind == "b", value.shape, content
-    if (fields := _fields(value)) is not None:
+    if (fields := state(value)) is not None:
         return kind, identity(fields)
     return kind, value if isinstance(value, Hashable) else repr(value)
 
@@ -132,7 +132,7 @@ def size(value: Any, limit: int) -> int:
         items = value.as_integer_ratio()
     elif isinstance(value, Sized) and not isinstance(value, type) and len(value) > limit:
         return limit + 1
-    elif (fields := _fields(value)) is not None:
+    elif (fields := state(value)) is not None:
         items = fields
     else:
         return 1 + len(value) if isinstance(value, Sized) and not isinstance(value, type) else 1
@@ -179,6 +179,6 @@ def agrees(got: Any, expected: Any) -> bool:
         return got.shape == expected.shape and agrees(got.tolist(), expected.tolist())
     if isinstance(expected, dict):
         return got.keys() == expected.keys() and all(agrees(got[k], expected[k]) for k in got)
-    if not isinstance(expected, set | frozenset) and (fields := _fields(expected)) is not None:
-        return agrees(_fields(got), fields)
+    if not isinstance(expected, set | frozenset) and (fields := state(expected)) is not None:
+        return agrees(state(got), fields)
     return identity(got) == identity(expected)

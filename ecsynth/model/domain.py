@@ -41,6 +41,7 @@ class Domain:
     read_examples: makes the examples of a task whose record in a file has no "examples".
     draw: gives an output as an SVG document.
     probes: for a type, further inputs on which to compare programs.
+    features: gives numbers, in a list or by name, by which recognition is to know a task.
     continuation: the type, if any, whose values are the rest of a sequence of actions.
     laws, rules: inverses that testing would not find, and further ways to reduce a goal.
     engine: gives a module to search with in place of `search.engine`, as `formula_domain` does.
@@ -62,6 +63,7 @@ class Domain:
         read_examples: Callable[[dict[str, Any]], Iterable[Any]] | None = None,
         draw: Callable[[Any], str] | None = None,
         probes: Mapping[str, Sequence[Any]] | None = None,
+        features: Callable[[Task], Mapping[str, float] | Iterable[float]] | None = None,
         continuation: str | None = None,
         laws: Iterable[Inverse] = (),
         rules: Iterable[Rule] = (),
@@ -92,7 +94,7 @@ class Domain:
         self.likelihood = likelihood
         self.readers = {str(parse_type(t)): read for t, read in (readers or {}).items()}
         self.summarise = show
-        self.read_examples, self.draw = read_examples, draw
+        self.read_examples, self.draw, self.features = read_examples, draw, features
         self.probes = {parse_type(t): list(values) for t, values in (probes or {}).items()}
         self.continuation = None if continuation is None else parse_type(continuation)
         self.laws, self.rules, self.engine = list(laws), list(rules), engine

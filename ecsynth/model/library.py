@@ -122,7 +122,7 @@ class Library:
     def _evidence(self, frontiers: Sequence[Frontier], pseudo_counts: float) -> Evidence:
         def derivations(frontier: Frontier) -> Iterator[Derivation]:
             for program, _, log_likelihood in frontier.entries:
-                derivation = self._derivation(program, frontier.request)
+                derivation = self.derivation(program, frontier.request)
                 if derivation is not None and log_likelihood > -math.inf:
                     yield derivation._replace(nats=derivation.nats - log_likelihood)
 
@@ -200,7 +200,7 @@ class Library:
 
     def log_prior(self, program: Program, request: Type | str) -> float:
         """The log probability of the program's eta-long form; minus infinity if it has none."""
-        derivation = self._derivation(program, parse_type(request))
+        derivation = self.derivation(program, parse_type(request))
         if derivation is None:
             return -math.inf
         return self.log_probability(derivation.decisions) - derivation.nats
@@ -208,7 +208,7 @@ class Library:
     def log_probability(self, made: Iterable[Decision]) -> float:
         return sum(self.weight(d.chosen) - math.log(d.ways) - self._total(d.offered) for d in made)
 
-    def _derivation(self, program: Program, request: Type) -> Derivation | None:
+    def derivation(self, program: Program, request: Type) -> Derivation | None:
         try:
             try:
                 made = self.decisions(program, request)

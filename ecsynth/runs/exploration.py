@@ -16,7 +16,6 @@ from threadpoolctl import threadpool_limits
 from ecsynth.errors import EcsynthError
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
-from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.runs.allotment import jobs_within
@@ -25,7 +24,7 @@ from ecsynth.runs.groups import deal, fixed_count, timed_count
 from ecsynth.runs.pool import AnyPool, Job, LocalPool
 from ecsynth.runs.progress import Progress
 from ecsynth.runs.settings import Settings, require_whole
-from ecsynth.runs.unit import Finding, Trial, Unit
+from ecsynth.runs.unit import Finding, Learned, Report, Trial, Unit, Work
 
 T = TypeVar("T")
 
@@ -59,6 +58,18 @@ class Runner:
         job = self.pool.submit(Trial(domain.without_tasks(), tasks, check))
         self.wait()
         return cast(T, job.report.answer)
+
+    def do(self, work: Work, amount: float) -> Report:
+        """Work that counts its steps itself. Under a budget of time it gets `amount` at most."""
+        job, deadline = self.pool.submit(work), self.budget.spent + amount
+        while self.pool.holds(job):
+            self.pool.poll()
+            self.budget.check()
+            if self.budget.timed and self.budget.spent > deadline:
+                self.pool.stop(job)
+        if not self.budget.timed:
+            self.budget.charge(job.report.steps)
+        return job.report
 
     def wait(self) -> None:
         """Until the workers are idle, or the run is interrupted."""
@@ -141,18 +152,25 @@ class Exploration:
         """All that is known, in the tasks' order."""
         return [self.early.get(name, result) for name, result in self.results.items()]
 
-    def explore(self, model: Model, amount: float, label: str, most: float = 0.0) -> None:
-        """Spend up to `amount` of the budget. The label is shown, and varies the seed.
+    def explore(
+        self,
+        learned: Learned,
+        amount: float,
+        label: str,
+        most: float = 0.0,
+        tasks: Sequence[Task] | None = None,
+    ) -> None:
+        """Spend up to `amount` of the budget on `tasks`, or on all. The label varies the seed.
 
         A timed search goes on beyond that, up to `most`, until its first half has solved more new
         tasks than its second: to stop before returns diminish would only throw its banks away.
         """
         budget = self._runner.budget
-        search = _Round(self, self._runner, model, label)
+        search, tasks = _Round(self, self._runner, learned, label), tasks or self.tasks
         if budget.timed:
-            search.for_seconds(amount, most)
+            search.for_seconds(tasks, amount, most)
             return
-        tasks, enough = self.tasks, 0.0
+        enough = 0.0
         # A new search starts from nothing, so it needs more steps than the last one had.
         while tasks and amount > enough:
             jobs = search.for_steps(tasks, amount)
@@ -166,10 +184,10 @@ class Exploration:
 class _Round:
     """The units of one call of `explore`."""
 
-    def __init__(self, board: Exploration, runner: Runner, model: Model, label: str) -> None:
+    def __init__(self, board: Exploration, runner: Runner, learned: Learned, label: str) -> None:
         self._board = board
         self._runner = runner
-        self._model = model
+        self._learned = learned
         self._label = label
         self._seeds = random.Random(f"{runner.settings.seed} {label}")
         self._solved = {name for name, r in board.results.items() if r.frontier.solved}
@@ -191,10 +209,10 @@ class _Round:
         self._steps.clear()
         return jobs
 
-    def for_seconds(self, seconds: float, most: float) -> None:
+    def for_seconds(self, tasks: Sequence[Task], seconds: float, most: float) -> None:
         """Groups that outnumber the workers take equal turns, in an order that varies, since the
         time may not reach to the last of them."""
-        budget, pool, tasks = self._runner.budget, self._runner.pool, self._board.tasks
+        budget, pool = self._runner.budget, self._runner.pool
         groups = deal(tasks, self._solved, timed_count(len(tasks), pool.size, seconds))
         if len(groups) > pool.size:
             self._seeds.shuffle(groups)
@@ -255,7 +273,7 @@ class _Round:
     def _submit(self, tasks: Sequence[Task], steps: float, turns: int = 1) -> Job:
         known = [Finding.of(self._board.results[task.name]) for task in tasks]
         seed, settings = self._seeds.getrandbits(31), self._runner.settings
-        unit = Unit(self._board.domain, tasks, self._model, known, steps, seed, settings)
+        unit = Unit(self._board.domain, tasks, self._learned, known, steps, seed, settings)
         self._active[job := self._runner.pool.submit(unit)] = turns
         return job
 

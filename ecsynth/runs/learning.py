@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +12,20 @@ from pathlib import Path
 from ecsynth import compression
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import Program
-from ecsynth.loop import EXPLORATION, Iteration, State, iterate, next_share
+from ecsynth.loop import EXPLORATION, Iteration, State, batch, iterate, next_share
+from ecsynth.model import lemmas
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Frontier
 from ecsynth.model.library import Library
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.runs import store
+from ecsynth.runs.budget import STEPS_PER_SECOND
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.exploration import Exploration, Runner, combined
 from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some, versions
+from ecsynth.runs.recognising import LEAST_REPLAYS, MAX_REPLAYS, Recognising
+from ecsynth.runs.unit import Learned
 
 TEST_SHARE = 0.25
 FIRST_SHARE, FIRST_SHARE_OF_LITTLE = 1 / 32, 1 / 8
@@ -28,8 +33,14 @@ FIRST_SECONDS = (1.0, 10.0)
 """The least and the most that the first exploration gets, if the budget is not tiny."""
 OVERTIME = 8
 """How many times its share an exploration may take while it has solved nothing new."""
+LEMMA_SHARE = 1 / 3
+"""The part of an exploration in which only unsolved tasks are searched, with lemmas."""
+RECOGNITION_SHARE, RECOGNITION_SECONDS = 0.08, (4.0, 20.0)
+"""What one recognition phase may take. There is none if that is less than the first figure."""
+TRIAL_STEPS_PER_SECOND = 50_000
+"""The steps of its searches, for each of those seconds. They leave time for the training."""
 
-FIXED_SETTINGS = ("seed", "compression", "frontier", "off")
+FIXED_SETTINGS = ("seed", "compression", "recognition", "frontier", "off")
 """A run is resumed only with these unchanged."""
 
 
@@ -77,7 +88,7 @@ class Learning:
             amount = max(self._budget.left, TEST_SHARE * self._budget.total)
             self._enter("test")
             try:
-                self._test.explore(record.state.model, amount, "test")
+                self._test.explore(Learned(record.state.model, record.recogniser), amount, "test")
                 record.test, record.tested = tuple(self._test.best()), True
             finally:
                 self._save_test()
@@ -88,6 +99,8 @@ class Learning:
         found = differences("primitives", saved.primitives, given.primitives)
         found += differences("tasks", saved.train_tasks, given.train_tasks)
         found += differences("test tasks", tests, given.test_tasks) if tests else []
+        if not saved.versions:  # format 1 did not record this choice
+            saved.settings = replace(saved.settings, recognition=given.settings.recognition)
         for name in FIXED_SETTINGS:
             if (old := getattr(saved.settings, name)) != (new := getattr(given.settings, name)):
                 found.append(f"{name} was {old}, and is now {new}")
@@ -145,7 +158,8 @@ class Learning:
                 record.timings.append(self._timing())
                 self._save()
                 self._report(state)
-            record.learned = True
+            self._recognise(record.state)
+            record.learned, record.spent = True, self._budget.spent
         finally:
             self._save()
         self._test.results = {
@@ -156,7 +170,14 @@ class Learning:
     @property
     def _left(self) -> float:
         """The part of the whole budget that learning still has."""
-        return self._budget.left / self._budget.total - self._kept
+        return self._budget.left / self._budget.total - self._kept - self._recognition_share
+
+    @property
+    def _recognition_share(self) -> float:
+        least, most = (seconds / self._budget.seconds for seconds in RECOGNITION_SECONDS)
+        wanted = self._runner.settings.recognition and len(self._tasks) >= LEAST_REPLAYS
+        wanted &= not self._train.domain.engine  # only the general engine takes guides
+        return min(RECOGNITION_SHARE, most) if wanted and least <= RECOGNITION_SHARE else 0.0
 
     def _allot(self, history: Sequence[Iteration]) -> float:
         self._budget.check()
@@ -168,19 +189,64 @@ class Learning:
         return share or (FIRST_SHARE if self.record.pending and self._budget.timed else 0.0)
 
     def _explore(self, state: State[Library], share: float) -> Sequence[Result]:
+        record, results, number = self.record, state.results, len(state.history) + 1
+        source = random.Random(f"{record.settings.seed} {number}")
+        chosen = batch(results, share * self._budget.seconds * STEPS_PER_SECOND, source)
+        tasks = [task for task in self._train.tasks if task.name in chosen]
+        unsolved = [
+            self._tasks[r.frontier.name]
+            for r in results
+            if r.outcome is Outcome.BUDGET_SPENT and r.frontier.name in chosen
+        ]
+        # It costs seconds, which only a search for many tasks can win back.
+        if len(unsolved) >= LEAST_REPLAYS and number > 1 and number.bit_count() == 1:
+            self._recognise(state)
+            share = min(share, max(EXPLORATION * self._left, FIRST_SHARE))
         self._enter("search")
-        record, results = self.record, state.results
         # Under steps an iteration that was cut short is repeated exactly, from where it began.
         if record.pending and self._budget.timed:
             results = record.pending
         self._train.results = {result.frontier.name: result for result in results}
         most = 0 if record.settings.iterations else min(OVERTIME * share, EXPLORATION * self._left)
-        label, total = f"iteration {len(state.history) + 1}", self._budget.total
+        label, total = f"iteration {number}", self._budget.total
+        learned = Learned(state.model, record.recogniser)
+        lent = lemmas.choose((result.frontier for result in state.results), source)
         try:
-            self._train.explore(state.model, share * total, label, most * total)
+            if lent and unsolved and record.settings.compression:
+                amount, share = LEMMA_SHARE * share * total, (1 - LEMMA_SHARE) * share
+                self._train.explore(
+                    learned._replace(lemmas=lent), amount, f"{label}, with lemmas", tasks=unsolved
+                )
+            self._train.explore(learned, share * total, label, most * total, tasks)
         finally:
             self._note_training()
         return list(self._train.results.values())
+
+    def _recognise(self, state: State[Library]) -> None:
+        """Replace the recogniser by one for this library, or by none if that would not help."""
+        runner, share, settings = self._runner, self._recognition_share, self._runner.settings
+        solved = [result.frontier for result in state.results if result.frontier.solved]
+        if not share or len(solved) < LEAST_REPLAYS or self._left < -share / 2:
+            return
+        self._enter("recognition")
+        runner.progress.show("training recognition")
+        source = random.Random(f"{settings.seed} recognition {len(state.history)}")
+        replays = source.sample(solved, min(len(solved), MAX_REPLAYS))
+        work = Recognising(
+            self._train.domain,
+            [self._tasks[frontier.name] for frontier in replays],
+            state.model,
+            [frontier.entries[0].program for frontier in replays],
+            share * self._budget.seconds * TRIAL_STEPS_PER_SECOND,
+            source.getrandbits(31),
+            settings,
+        )
+        if verdict := runner.do(work, share * self._budget.total).answer:
+            self.record.recogniser = verdict.recogniser
+            runner.progress.say(
+                f"recognition: {verdict.gain:.2f} times as fast on held-out training tasks, so "
+                + ("it is used" if verdict.recogniser else "it is not used")
+            )
 
     def _compress(
         self, library: Library, solutions: list[Frontier], share: float

@@ -28,6 +28,7 @@ class Settings:
     frontier: int = DEFAULT_SIZE
     memory: int = DEFAULT_MEMORY
     off: tuple[str, ...] = ()
+    recognition: bool = True
 
     def __post_init__(self) -> None:
         if (self.time is None) == (self.steps is None):

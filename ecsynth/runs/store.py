@@ -19,6 +19,7 @@ from ecsynth.model import serial
 from ecsynth.model.domain import Domain
 from ecsynth.model.library import Library
 from ecsynth.model.result import Outcome, Result
+from ecsynth.recognition.network import Recogniser
 from ecsynth.runs.fingerprint import Fingerprint, differences, of_primitives
 from ecsynth.runs.settings import Settings
 
@@ -61,8 +62,7 @@ class Record:
     """One for each iteration. None for those of format 1, which had none."""
     first_solutions: dict[str, Program] = field(default_factory=dict)
     """A training task's best program when the first search that solved it ended."""
-    recognition: Any = None
-    """The recognition model, as plain JSON data."""
+    recogniser: Recogniser | None = None
 
 
 class Header(msgspec.Struct):
@@ -107,7 +107,7 @@ class RunData(msgspec.Struct, rename="camel"):
     recognition: Any = None
 
 
-CONVERTED = ("state", "pending", "test", "timings", "first_solutions")
+CONVERTED = ("state", "pending", "test", "timings", "first_solutions", "recogniser")
 COPIED = [f.name for f in fields(Record) if f.name not in CONVERTED]
 """The fields that a Record and its file hold in the same form."""
 
@@ -148,6 +148,7 @@ def data_of(record: Record) -> RunData:
             for iteration, timing in zip(record.state.history, record.timings, strict=True)
         ],
         first_solutions={name: str(program) for name, program in record.first_solutions.items()},
+        recognition=record.recogniser and record.recogniser.to_json(),
         library=serial.library_to_json(record.state.model),
         frontiers=_results_to_json(record.state.results),
         pending=_results_to_json(record.pending),
@@ -212,6 +213,8 @@ def read(path: Path, domain: Domain) -> Record:
                 raise EcsynthError("the frontiers are not those of the run's tasks")
         with located("firstSolutions"):
             first = {name: domain.parse(text) for name, text in data.first_solutions.items()}
+        with located("recognition"):
+            recogniser = data.recognition and Recogniser.from_json(data.recognition)
     history = tuple(Iteration(i.solved, i.objective, i.share) for i in data.iterations)
     return Record(
         state=State(library, train, history),
@@ -219,6 +222,7 @@ def read(path: Path, domain: Domain) -> Record:
         test=test,
         timings=[iteration.timing for iteration in data.iterations],
         first_solutions=first,
+        recogniser=recogniser or None,
         **{name: getattr(data, name) for name in COPIED},
     )
 

@@ -12,12 +12,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from ecsynth.language.program import Program
+from ecsynth.language.program import Invention, Program
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Entry, Frontier
-from ecsynth.model.protocol import Model
+from ecsynth.model.lemmas import lent, returned
+from ecsynth.model.library import Library
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
+from ecsynth.recognition.features import features
+from ecsynth.recognition.network import Recogniser
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.settings import Settings
 
@@ -78,44 +81,65 @@ class Work(Protocol):
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]: ...
 
 
+def _engine(domain: Domain) -> Any:
+    """It imports numba, which only workers need."""
+    if domain.engine:
+        return domain.engine()
+    from ecsynth.search import engine
+
+    return engine
+
+
+def load_engine(domain: Domain, compiling: Callable[[str], None]) -> None:
+    engine = _engine(domain)
+    load_kernel(engine.KERNEL, engine.compile_kernel, lambda: compiling(engine.KERNEL))
+
+
+class Learned(NamedTuple):
+    """All that a search is given of what has been learned."""
+
+    library: Library
+    recogniser: Recogniser | None = None
+    lemmas: tuple[Invention, ...] = ()
+
+
 @dataclass(frozen=True)
 class Unit:
     domain: Domain
     tasks: Sequence[Task]
-    model: Model
+    learned: Learned
     known: Sequence[Finding]
     steps: float
     seed: int
     settings: Settings
 
-    def _engine(self) -> Any:
-        """It imports numba, which only workers need."""
-        if self.domain.engine:
-            return self.domain.engine()
-        from ecsynth.search import engine
-
-        return engine
-
     def load(self, compiling: Callable[[str], None]) -> None:
-        engine = self._engine()
-        load_kernel(engine.KERNEL, engine.compile_kernel, lambda: compiling(engine.KERNEL))
+        load_engine(self.domain, compiling)
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         """Search until the steps are spent, nothing is left to gain, or `proceed(steps)` fails."""
-        known = zip(self.tasks, self.known, strict=True)
-        search = self._engine().Search(
+        library, recogniser, lemmas = self.learned
+        known, guided = zip(self.tasks, self.known, strict=True), {}
+        if recogniser is not None:
+            advice = recogniser.guides([features(self.domain, t) for t in self.tasks], library)
+            guided["guides"] = {t.name: guide for t, guide in zip(self.tasks, advice, strict=True)}
+        search = _engine(self.domain).Search(
             self.domain,
-            self.model,
+            lent(library, lemmas) if lemmas else library,
             self.tasks,
             frontier_size=self.settings.frontier,
             seed=self.seed,
             memory=self.settings.memory,
             known=[found.result(task, self.domain.parse).frontier for task, found in known],
             off=frozenset(self.settings.off),
+            **guided,
         )
 
         def findings() -> dict[str, Finding]:
-            return {result.frontier.name: Finding.of(result) for result in search.results()}
+            return {
+                task.name: Finding.of(returned(r, task, library, lemmas) if lemmas else r)
+                for task, r in zip(self.tasks, search.results(), strict=True)
+            }
 
         more, reported, rested, due = True, 0, 0.0, 0.0
         with suppress(KeyboardInterrupt):  # how a slow `advance` is cut short at a deadline

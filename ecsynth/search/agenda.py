@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ecsynth.machine.machine import Machine
 
@@ -12,18 +13,30 @@ Work = Callable[[int], bool]
 """Works for about that many ticks, and says whether there is more to do."""
 
 MIN_SLICE, MAX_SLICE = 3000, 400_000
+TRUST, DOUBT = 1_000_000, 0.25
+"""Once a job with a whole share has had TRUST ticks, the guide has proved doubtful, and from then
+on its factors count only to this power."""
 ADD_TICKS, TURN_TICKS, JOB_BYTES = 200, 200, 1500
+
+
+class Lead(NamedTuple):
+    """The rules by which a job came about, and what a guide multiplies its share by for that."""
+
+    rules: frozenset[str] = frozenset()
+    factor: float = 1.0
 
 
 class Agenda:
     """Always runs the job that will have had least for its share after its next slice.
 
     A job with a tiny share therefore costs nothing until the others have had a great deal.
+    A new job takes the current `lead`, which is that of the job that adds it.
     """
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._jobs: list[tuple[float, int, int, float, Work]] = []
+        self._jobs: list[tuple[float, int, int, float, Work, Lead]] = []
+        self.lead = Lead()
         self._order = itertools.count()
 
     def __bool__(self) -> bool:
@@ -31,15 +44,22 @@ class Agenda:
 
     def add(self, work: Work, share: float, spent: int = 0) -> None:
         self._machine.charge(ADD_TICKS, 0 if spent else JOB_BYTES)
-        due = (spent + _slice(spent)) / share
-        heapq.heappush(self._jobs, (due, next(self._order), spent, share, work))
+        due = _due((spent + _slice(spent)) / share, self.lead.factor)
+        heapq.heappush(self._jobs, (due, next(self._order), spent, share, work, self.lead))
 
     def advance(self) -> None:
-        _, _, spent, share, work = heapq.heappop(self._jobs)
+        _, _, spent, share, work, lead = heapq.heappop(self._jobs)
+        self.lead = lead
         before = self._machine.state.ticks
         self._machine.charge(TURN_TICKS)
         if work(_slice(spent)):
+            self.lead = lead
             self.add(work, share, spent + self._machine.state.ticks - before)
+
+
+def _due(unguided: float, factor: float) -> float:
+    guided = unguided / factor
+    return guided if guided < TRUST else TRUST + (unguided - TRUST * factor) / factor**DOUBT
 
 
 def _slice(spent: int) -> int:

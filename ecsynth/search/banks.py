@@ -16,7 +16,9 @@ from ecsynth.language.sketch import Hole
 from ecsynth.language.types import REAL, Constructor, Type, is_arrow, parts, split
 from ecsynth.machine.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Scan, padded
+from ecsynth.model.guide import Guide
 from ecsynth.model.inputs import Inputs
+from ecsynth.search.guidance import gains
 from ecsynth.search.operations import Operation, Operations, Scope
 
 LEVELS_PER_NAT = 2
@@ -94,14 +96,17 @@ class Banks:
         self._random = random.Random(seed)
         self._constants, self._derived = constants, derived
         self._literals = literals
+        self._guide = Guide()
         self._numbers: dict[tuple[Scope, Type], int] = {}
         self._probes = functools.cache(self._make_probes)
         self._least = functools.cache(self._find_least)
         self._samples = functools.cache(self._draw_samples)
 
-    def anchored(self, scope: Scope, rows: Sequence[Row]) -> Banks:
-        """New banks that tell terms apart on exactly these rows."""
-        return self.with_literals(self._literals, {scope: rows})
+    def anchored(self, scope: Scope, rows: Sequence[Row], guide: Guide) -> Banks:
+        """New banks that tell terms apart on exactly these rows, in the order of a guide."""
+        banks = self.with_literals(self._literals, {scope: rows})
+        banks._guide = guide
+        return banks
 
     def with_literals(
         self, literals: Sequence[Literal], anchors: Mapping[Scope, Sequence[Row]]
@@ -208,7 +213,11 @@ class Banks:
 
     def _operations(self, scope: Scope, t: Type) -> list[Operation]:
         derived = self._derived(t) if self._derived else []
-        return self.operations.at(t, scope) + derived + self._literal_leaves(scope, t)
+        rivals = self.operations.at(t, scope) + derived + self._literal_leaves(scope, t)
+        if not self._guide.productions:
+            return rivals
+        sooner = zip(rivals, gains(self._guide, rivals), strict=True)
+        return [o._replace(delay=max(o.delay - gain, 0.0)) for o, gain in sooner]
 
     def _literal_leaves(self, scope: Scope, t: Type) -> list[Operation]:
         own = (self.operations.literal(x, scope) for x in self._literals if x.type == t)

@@ -10,7 +10,7 @@ import gc
 import heapq
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from ecsynth.machine.machine import Limits, Machine, OutOfMemory
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
+from ecsynth.model.guide import Guide, Route
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
@@ -64,7 +65,10 @@ LEAST_LENGTH, MAX_COUNT = 40, 1000
 
 
 class Search:
-    """`known` frontiers are kept, and only better programs are sought. `off` names rules."""
+    """`known` frontiers are kept, and only better programs are sought. `off` names rules.
+
+    `guides` go by the name of a task. So do `routes`, for the tasks that this search has solved.
+    """
 
     def __init__(
         self,
@@ -77,6 +81,7 @@ class Search:
         memory: int = 2**31,
         known: Iterable[Frontier] = (),
         off: frozenset[str] = frozenset(),
+        guides: Mapping[str, Guide] | None = None,
     ) -> None:
         self._model, self._tasks = model, tasks
         self._budget = max(memory - INTERPRETER_BYTES, MIN_BYTES)
@@ -94,7 +99,8 @@ class Search:
             frontier = frontiers.get(task.name, empty).rescored(model)
             exact = task.examples and task.matches
             kind = ExamplePursuit if exact else LikelihoodPursuit
-            self._pursuits.append(pursuit := kind(task, model, frontier, frontier_size))
+            guide = (guides or {}).get(task.name, Guide())
+            self._pursuits.append(pursuit := kind(task, model, frontier, frontier_size, guide))
             if not possible[task.request]:
                 pursuit.impossible = Outcome.UNINHABITED
             elif isinstance(pursuit, LikelihoodPursuit):
@@ -102,6 +108,7 @@ class Search:
             elif task.contradiction():
                 pursuit.impossible = Outcome.CONTRADICTORY
         self.solved = {p.task.name for p in self._pursuits if p.frontier.solved}
+        self.routes: dict[str, Route] = {}
         self._generation = 0
         self._earlier_ticks = 0
         self._machine: Machine | None = None
@@ -182,7 +189,9 @@ class Search:
         self._waiting.discard(number)
         due: float = pursuit.spent
         if pursuit.frontier.solved:
-            self.solved.add(pursuit.task.name)
+            if pursuit.task.name not in self.solved:
+                self.solved.add(pursuit.task.name)
+                self.routes[pursuit.task.name] = Route(self.steps, pursuit.route)
             due = pursuit.solved_after + (pursuit.spent - pursuit.solved_after) / SHORTENING_WEIGHT
         elif pursuit.open:
             self._waiting.add(number)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import bisect
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ecsynth.language.program import Program
@@ -18,8 +18,10 @@ from ecsynth.language.sketch import Hole, fill
 from ecsynth.language.types import Type
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Rows
-from ecsynth.search.agenda import Agenda
+from ecsynth.model.guide import Guide
+from ecsynth.search.agenda import Agenda, Lead
 from ecsynth.search.banks import Banks
+from ecsynth.search.guidance import operation_factor
 from ecsynth.search.jobs import Decoder, Hit, ScanJob
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.operations import Scope
@@ -64,8 +66,8 @@ class Specification(NamedTuple):
 class Tree:
     """The goals of one task. A whole program of more nats than `allowance` is of no use."""
 
-    def __init__(self, workshop: Workshop) -> None:
-        self.workshop = workshop
+    def __init__(self, workshop: Workshop, guide: Guide) -> None:
+        self.workshop, self.guide = workshop, guide
         self.machine: Machine = workshop.machine
         self.allowance = math.inf
         self.restart()
@@ -122,9 +124,15 @@ class Goal:
         return self.machine.rows(self.rows, self.wanted, self.wanted)
 
     @property
-    def laws(self) -> list[Laws]:
-        """Those of the operations that could head a solution."""
-        return self.workshop.lawbook.of(self.type, self.scope)
+    def laws(self) -> Iterator[Laws]:
+        """Those of the operations that could head a solution. The jobs that a rule adds while it
+        is at one of them are weighed by what the guide thinks of that operation."""
+        agenda, lead = self.tree.agenda, self.tree.agenda.lead
+        for laws in self.workshop.lawbook.of(self.type, self.scope):
+            factor = operation_factor(self.tree.guide, laws.operation)
+            agenda.lead = Lead(lead.rules, lead.factor * factor)
+            yield laws
+        agenda.lead = lead
 
     def matching(self, sketch: Program) -> Program:
         return self.workshop.matching(sketch, self.wanted)
@@ -211,6 +219,7 @@ class Goal:
         # That the first hole could be solved is evidence for the sketch.
         later_share = math.sqrt(first_share * self.share)
         best: dict[int, Solution] = {}
+        factor = self.tree.agenda.lead.factor
 
         def pursue(place: int) -> None:
             specification = specifications[place]
@@ -219,7 +228,10 @@ class Goal:
             goal = self.tree.goals.get(specification)
             share = later_share if place else first_share
             if goal is None or goal.share * 4 < share:  # new, or reached by a far less likely way
+                agenda, lead = self.tree.agenda, self.tree.agenda.lead
+                agenda.lead = Lead(lead.rules, factor)
                 goal = Goal(self.tree, specification, share, context, (*self.rules, rule))
+                agenda.lead = lead
             goal.context = min(goal.context, context)
             goal.listeners.append(functools.partial(solved, place))
             for solution in list(goal.solutions):

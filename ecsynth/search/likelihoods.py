@@ -86,7 +86,7 @@ class LikelihoodPursuit(Pursuit):
         )
 
         def own_banks(_: int) -> bool:
-            self._follow(banks.anchored(self.scope, rows), rows, own=True)
+            self._follow(banks.anchored(self.scope, rows, tree.guide), rows, own=True)
             return False
 
         tree.agenda.add(work, OWN_BANKS_SHARE if own else 1.0)

@@ -8,6 +8,7 @@ from ecsynth.language.program import Program, abstract
 from ecsynth.language.types import split
 from ecsynth.machine.machine import Machine, Row
 from ecsynth.model.frontier import Entry, Frontier
+from ecsynth.model.guide import Guide
 from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
@@ -22,9 +23,11 @@ FRONTIER_NATS = 3.0
 class Pursuit:
     """Outlives the machines on which it runs. Subclasses say how a task becomes work."""
 
-    tree: Tree
+    _tree: Tree | None = None
 
-    def __init__(self, task: Task, model: Model, frontier: Frontier, size: int) -> None:
+    def __init__(
+        self, task: Task, model: Model, frontier: Frontier, size: int, guide: Guide
+    ) -> None:
         self.task, self.frontier = task, frontier
         parameters, self.type = split(ground(task.request))
         self.scope = parameters[::-1]
@@ -32,19 +35,26 @@ class Pursuit:
         self.spent = 0
         self.solved_after = self.improved_at = 0
         """The ticks that it had spent when it found its first solution, and its best program."""
-        self._model, self._size = model, size
+        self.route = frozenset[str]()
+        """The rules that led to its first solution."""
+        self._model, self._size, self._guide = model, size, guide
+
+    @property
+    def tree(self) -> Tree:
+        assert self._tree is not None
+        return self._tree
 
     def rows(self, machine: Machine) -> list[Row]:
         """The inputs on which the task is known to run programs."""
         raise NotImplementedError
 
     def start(self, workshop: Workshop) -> None:
-        self.tree = Tree(workshop)
+        self._tree = Tree(workshop, self._guide)
         self._tighten()
 
     def stop(self) -> None:
         """Leave the machine. Whatever was cut short is done again on the next."""
-        vars(self).pop("tree", None)
+        self._tree = None
 
     def advance(self) -> None:
         if self.tree.agenda:
@@ -54,7 +64,7 @@ class Pursuit:
         """Add a whole program whose likelihood Python has worked out."""
         best = self.frontier.entries[:1]
         if not self.frontier.solved:
-            self.solved_after = self.spent
+            self.solved_after, self.route = self.spent, self.tree.agenda.lead.rules
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
         if self.frontier.entries[:1] != best:
@@ -83,4 +93,4 @@ class Pursuit:
 
     @property
     def open(self) -> bool:
-        return self.impossible is None and (not hasattr(self, "tree") or bool(self.tree.agenda))
+        return self.impossible is None and (self._tree is None or bool(self._tree.agenda))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ecsynth.language.program import Constant, Function, Primitive, Program, apply
@@ -13,8 +13,10 @@ from ecsynth.language.sketch import GIVEN
 from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.language.values import agrees, identity, size
 from ecsynth.machine.machine import Row, Rows
+from ecsynth.search.agenda import Lead
 from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal
+from ecsynth.search.guidance import rule_factor
 from ecsynth.search.laws.laws import Lawbook, Laws
 from ecsynth.search.operations import Scope
 from ecsynth.search.stock import BankStock
@@ -49,7 +51,7 @@ class Workshop:
     """Tasks with literals have banks that hold these, and still look in the `common` ones."""
 
     def __init__(
-        self, banks: Banks, lawbook: Lawbook, rules: Sequence[Rule], common: Banks | None = None
+        self, banks: Banks, lawbook: Lawbook, rules: Mapping[str, Rule], common: Banks | None = None
     ) -> None:
         self._common = common
         self.banks, self.machine, self.operations = banks, banks.machine, banks.operations
@@ -67,17 +69,21 @@ class Workshop:
         if self._common:
             goal.look_in(self._common, COMMON_SHARE)
         goal.later(lambda: self._apply_rules(goal), 1.0, RULE_TICKS)
-        if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
+        covered = set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ()))
+        if goal.tree.guide.productions or not covered:
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
 
     def _apply_rules(self, goal: Goal) -> None:
         self.machine.charge(RULE_START_TICKS * len(self.rules))
-        for rule in self.rules:
+        agenda, lead = goal.tree.agenda, goal.tree.agenda.lead
+        for name, rule in self.rules.items():
+            factor = 1.0 if name in lead.rules else rule_factor(goal.tree.guide, name)
+            agenda.lead = Lead(lead.rules | {name}, lead.factor * factor)
             rule(goal)
 
     def _own_banks(self, goal: Goal) -> None:
         rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]
-        goal.look_in(self.banks.anchored(goal.scope, rows), OWN_BANKS_SHARE)
+        goal.look_in(self.banks.anchored(goal.scope, rows, goal.tree.guide), OWN_BANKS_SHARE)
 
     def _trial(self, scope: Scope) -> Rows | None:
         """Many sample rows, on which to tell whether two programs compute the same."""

@@ -6,7 +6,9 @@ import functools
 from collections.abc import Collection
 
 from ecsynth.errors import EcsynthError
+from ecsynth.model import knowledge
 from ecsynth.model.domain import Domain
+from ecsynth.search.goal import Goal
 from ecsynth.search.rules import (
     branches,
     conditional,
@@ -53,18 +55,25 @@ ALL = "rules"
 
 def rule_names(domain: Domain | None = None) -> list[str]:
     """The rules that `off` can name: those of every search, and the domain's own."""
-    return [*RULES, *map(declared.name_of, domain.rules if domain else ())]
+    return list(rules_of(domain, ()) if domain else RULES)
 
 
-def rules_of(domain: Domain, off: Collection[str]) -> list[Rule]:
+def rules_of(domain: Domain, off: Collection[str]) -> dict[str, Rule]:
     """Ours and the domain's, but for those that `off` names."""
-    own = [
-        (declared.name_of(r), functools.partial(declared.apply, domain, r)) for r in domain.rules
-    ]
-    rules: list[tuple[str, Rule]] = [*RULES.items(), *own]
-    names = rule_names(domain)
+    rules = dict(RULES)
+    for rule in domain.rules:
+        name = declared.name_of(rule)
+        rules[name] = functools.partial(_declared, domain, rule, rules.get(name))
+    names = list(rules)
     if unknown := sorted(set(off) - {*names, ALL}):
         raise EcsynthError(
             f"no rule is called {unknown[0]!r}: there are {', '.join(names)}, and {ALL!r} for all"
         )
-    return [rule for name, rule in rules if name not in off and ALL not in off]
+    return {name: rule for name, rule in rules.items() if name not in off and ALL not in off}
+
+
+def _declared(domain: Domain, rule: knowledge.Rule, namesake: Rule | None, goal: Goal) -> None:
+    """Rules of one name, such as lambdas, count as one."""
+    if namesake:
+        namesake(goal)
+    declared.apply(domain, rule, goal)

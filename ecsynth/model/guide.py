@@ -1,0 +1,25 @@
+"""What recognition tells a search about one task, and what a search can tell recognition."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from ecsynth.language.program import Program
+
+
+class Guide(NamedTuple):
+    """It changes the order of a search, and never the prior of what is found."""
+
+    productions: Mapping[Program, float] = MappingProxyType({})
+    """What to add to the library's log weights. `$0` stands for all variables."""
+    rules: Mapping[str, float] = MappingProxyType({})
+    """The probability that the solution comes by way of each rule."""
+
+
+class Route(NamedTuple):
+    """How a task was first solved: after how many steps of its search, and by which rules."""
+
+    steps: int
+    rules: frozenset[str]

@@ -1,0 +1,81 @@
+"""Training the network on replays and dreams.
+
+A lesson's loss is the nats of its program under the library's weights plus the network's offsets,
+and, where a search has solved it, the cross-entropy of the rules that led to the solution.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import autograd.numpy as anp
+import numpy as np
+
+from ecsynth.model.descent import Arrays, minimise
+from ecsynth.model.library import VARIABLE, Decision, Library
+from ecsynth.recognition.network import DIGITS, Floats, Recogniser, outputs, shapes, table
+
+WIDTH, MAX_FEATURES, STEPS = 32, 300, 80
+DECAY, BIAS_DECAY = 1.0, 0.1
+"""The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
+RULE_WEIGHT = 2.0
+
+
+class Lesson(NamedTuple):
+    features: Mapping[str, float]
+    decisions: Sequence[Decision]
+    rules: frozenset[str] | None = None
+    weight: float = 1.0
+
+
+def train(
+    library: Library, lessons: Sequence[Lesson], rules: Sequence[str], seed: int
+) -> Recogniser:
+    counts = Counter(name for lesson in lessons for name in lesson.features)
+    names = [name for name, count in counts.most_common(MAX_FEATURES) if count > 1]
+    inputs = table([lesson.features for lesson in lessons], names)
+    centre, spread = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.3)
+    inputs = (inputs - centre) / spread / np.sqrt(WIDTH)
+    competitors = [VARIABLE, *library.weights]
+    uses, visits, offers = _counts(lessons, library)
+    weights = np.array([lesson.weight for lesson in lessons])[:, None]
+    used = np.array([[rule in (lesson.rules or ()) for rule in rules] for lesson in lessons])
+    routed = weights * RULE_WEIGHT * np.array([[lesson.rules is not None] for lesson in lessons])
+
+    def loss(arrays: Arrays) -> Any:
+        offsets, odds = outputs(arrays, inputs, len(competitors), anp)
+        nats = anp.sum(weights * visits * anp.log(anp.dot(anp.exp(offsets), offers)))
+        nats -= anp.sum(weights * uses * offsets)
+        nats += anp.sum(routed * (anp.logaddexp(0.0, odds) - used * odds))
+        for name, array in arrays.items():
+            nats += (BIAS_DECAY if name == "bias" else DECAY) * anp.sum(array * array) / 2
+        return nats
+
+    source, sizes = np.random.default_rng(seed), shapes(len(names), WIDTH, len(uses.T) + len(rules))
+    start = {name: source.normal(0, 0.1, shape) for name, shape in sizes.items()}
+    arrays = minimise(loss, start, steps=STEPS).arrays
+    # The scaling of the features becomes part of the first layer.
+    arrays["hidden"] = arrays["hidden"] / spread[:, None] / np.sqrt(WIDTH)
+    arrays["threshold"] = arrays["threshold"] - centre @ arrays["hidden"]
+    rounded = {name: array.round(DIGITS) for name, array in arrays.items()}
+    return Recogniser(names, list(map(str, competitors)), list(rules), rounded)
+
+
+def _counts(lessons: Sequence[Lesson], library: Library) -> tuple[Floats, Floats, Floats]:
+    """For each lesson, its uses of each competitor and its visits to each kind of hole; and for
+    each competitor, its probability at each kind of hole under the library."""
+    column = {competitor: k for k, competitor in enumerate([VARIABLE, *library.weights])}
+    kinds = dict.fromkeys(d.offered for lesson in lessons for d in lesson.decisions)
+    holes = {offered: h for h, offered in enumerate(kinds)}
+    uses, visits = np.zeros((len(lessons), len(column))), np.zeros((len(lessons), len(holes)))
+    for row, lesson in enumerate(lessons):
+        for decision in lesson.decisions:
+            uses[row, column[decision.chosen]] += 1
+            visits[row, holes[decision.offered]] += 1
+    offers = np.zeros((len(column), len(holes)))
+    for offered, h in holes.items():
+        for competitor in offered:
+            offers[column[competitor], h] += np.exp(library.weight(competitor))
+    return uses, visits, offers / offers.sum(axis=0)
