@@ -2,10 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slurm lint oldest clean
+.PHONY: demo reproduce test test-slurm lint oldest clean
 
 demo: $(VENV)/.installed
 	$(BIN)/ecsynth learn lists --time 30s
+
+# DreamCoder's experiments on the bundled suites, or with SUITES=FOLDER on the public ones.
+# That is 90 runs of 5 minutes; for fewer, give OPTIONS such as "--time 30 --seeds 1".
+reproduce: $(VENV)/.installed
+	$(BIN)/python experiments/paper.py $(SUITES) --out runs/$(if $(SUITES),paper,bundled) $(OPTIONS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses logical --maxprocesses 8

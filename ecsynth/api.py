@@ -51,6 +51,11 @@ class Run:
     tasks: tuple[Sequence[Task], Sequence[Task]] = field(default=((), ()), compare=False)
     """The prepared training and test tasks. A run that was loaded has none."""
 
+    @property
+    def recognises(self) -> bool:
+        """Whether the run kept a recognition model, which it does only if that helped."""
+        return self.record.recogniser is not None
+
     def solve(self, tasks: Tasks | None = None, **options: Any) -> Results:
         """Search with the learned library and recogniser. The options are those of `solve`."""
         return solve(self.domain, tasks, library=self, **options)

@@ -120,6 +120,8 @@ def size(value: Any, limit: int) -> int:
         return 1 if -MAX_INTEGER < value < MAX_INTEGER else limit + 1
     if kind is bool or kind is float:
         return 1
+    if kind is list and len(value) > 2 and (flat := _flat_size(value)):
+        return flat
     if isinstance(value, str | bytes):
         return len(value) + 1
     if isinstance(value, np.ndarray):
@@ -142,6 +144,15 @@ def size(value: Any, limit: int) -> int:
             break
         total += size(item, limit - total)
     return total
+
+
+def _flat_size(items: list[Any]) -> int | None:
+    """The size of a list of texts or of integers in range, which takes no loop in Python."""
+    kinds = set(map(type, items))
+    if kinds == {str}:
+        return 1 + len(items) + sum(map(len, items))
+    in_range = kinds == {int} and min(items) > -MAX_INTEGER and max(items) < MAX_INTEGER
+    return 1 + len(items) if in_range else None
 
 
 def private(value: Any) -> Any:

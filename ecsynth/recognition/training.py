@@ -17,7 +17,7 @@ from ecsynth.model.descent import Arrays, minimise
 from ecsynth.model.library import VARIABLE, Decision, Library
 from ecsynth.recognition.network import DIGITS, Floats, Recogniser, outputs, shapes, table
 
-WIDTH, MAX_FEATURES, STEPS = 32, 300, 80
+WIDTH, MAX_FEATURES, STEPS = 32, 300, 50
 DECAY, BIAS_DECAY = 1.0, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
 RULE_WEIGHT = 2.0

@@ -1,5 +1,6 @@
 """The loop, its schedule and the groups, without workers."""
 
+import random
 from collections import Counter
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ecsynth import Domain, Task
-from ecsynth.loop import Iteration, State, iterate, next_share
+from ecsynth.loop import LEAST_BATCH, Iteration, State, batch, iterate, next_share
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.result import Outcome, Result
 from ecsynth.runs.groups import LARGEST, deal, fixed_count
@@ -85,3 +86,15 @@ def test_unsolved_tasks_are_spread_evenly_and_a_small_family_stays_together():
 def test_groups_under_steps_come_in_pairs(tasks):
     assert fixed_count(tasks) % 2 == 0
     assert tasks / fixed_count(tasks) <= LARGEST
+
+
+@pytest.mark.parametrize(("solved", "unsolved"), [(30, 40), (0, 1000), (990, 10), (500, 500)])
+def test_a_batch_favours_unsolved_tasks_and_in_time_reaches_all(solved, unsolved):
+    outcomes = [Outcome.SOLVED] * solved + [Outcome.BUDGET_SPENT] * unsolved
+    results = [Result(Frontier(str(i), None), outcome) for i, outcome in enumerate(outcomes)]
+    batches = [batch(results, 1000, random.Random(seed)) for seed in range(100)]
+    for names in batches:
+        assert len(names) == min(LEAST_BATCH, len(results))
+        assert sum(int(name) >= solved for name in names) >= min(unsolved, LEAST_BATCH * 3 // 4)
+        assert any(int(name) < solved for name in names) == bool(solved)
+    assert len(set().union(*batches)) == len(results) == len(batch(results, 1e9, random.Random()))

@@ -1,0 +1,204 @@
+"""Dreams, features, the network, and what a guide does to a search."""
+
+import json
+import math
+import random
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ecsynth
+from ecsynth import Domain, EcsynthError, Task, primitive
+from ecsynth.language.values import identity
+from ecsynth.model.dreams import dream
+from ecsynth.model.guide import Guide
+from ecsynth.model.library import VARIABLE
+from ecsynth.recognition.features import features
+from ecsynth.recognition.network import Recogniser
+from ecsynth.recognition.training import Lesson, train
+from ecsynth.runs.exploration import Runner
+from ecsynth.runs.recognising import Recognising, Verdict
+from ecsynth.runs.settings import Settings
+from ecsynth.runs.unit import Report
+from ecsynth.search.engine import Search
+
+MARKS = "!#$%&*+-/:;<=>?@"
+
+
+def stamp(mark):
+    """It leaves a trace that features show, and the laws cannot undo it."""
+
+    def put(text: str) -> str:
+        middle = len(text) // 2
+        return text[middle:] + mark + text[:middle]
+
+    return primitive(put, name=f"stamp{MARKS.index(mark)}")
+
+
+STAMPS = Domain("stamps", primitives=map(stamp, MARKS))
+
+
+def stamped(count, length, seed):
+    """Programs of so many stamps, and their tasks."""
+    source, made = random.Random(seed), []
+    for number in range(count):
+        names = source.sample(sorted(STAMPS.primitives), length)
+        program = STAMPS.parse(f"(lambda {''.join(f'({n} ' for n in names)}$0{')' * length})")
+        words = ["".join(source.choices("abcdefgh", k=20)) for _ in range(4)]
+        examples = [((word,), ecsynth.evaluate(program, word)) for word in words]
+        made.append((program, Task(f"{seed}.{number}", examples, type="str -> str")))
+    return made
+
+
+def lessons(domain, pairs):
+    return [Lesson(features(domain, t), domain.library.decisions(p, t.request)) for p, t in pairs]
+
+
+def searched(domain, task, steps, guide=None):
+    engine = Search(domain, domain.library, [task], guides={task.name: guide or Guide()})
+    while not engine.solved and engine.steps < steps and engine.advance():
+        pass
+    return engine.routes.get(task.name)
+
+
+@pytest.fixture(scope="module")
+def dreamer():
+    """A network that has seen dreams alone."""
+    dreams = dream(STAMPS, STAMPS.library, [task for _, task in stamped(8, 1, 0)], 300)
+    return train(STAMPS.library, lessons(STAMPS, dreams), [], 0)
+
+
+@pytest.mark.parametrize("name", ["lists", "text", "towers", "physics"])
+def test_a_dream_is_a_new_behaviour_of_its_program_on_real_inputs(name):
+    domain = ecsynth.load_domain(name)
+    tasks = domain.prepare(domain.tasks[:20])
+    real = {identity(inputs) for task in tasks for inputs, _ in task.examples}
+    dreams = dream(domain, domain.library, tasks, 12, seed=1)
+    assert len({identity(task.examples) for _, task in dreams}) == len(dreams) > 2
+    for program, task in dreams:
+        assert all(identity(ecsynth.evaluate(program, *i)) == identity(o) for i, o in task.examples)
+        assert {identity(inputs) for inputs, _ in task.examples} <= real
+
+
+def test_the_shortest_program_stands_for_a_behaviour():
+    def negate(n: int) -> int:
+        return -n
+
+    domain = Domain("signs", primitives=[negate])
+    tasks = domain.prepare([Task("t", [((1,), 5), ((2,), 7)])])
+    assert [str(p) for p, _ in dream(domain, domain.library, tasks, 20)] == ["(lambda (negate $0))"]
+
+
+@dataclass
+class Box:
+    content: object
+
+
+VALUES = (
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+        lambda inner: st.lists(inner, max_size=4) | st.tuples(inner, inner) | st.builds(Box, inner),
+    )
+    | st.builds(np.array, st.lists(st.floats(), max_size=4))
+    | st.sets(st.integers(), max_size=4)
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.tuples(VALUES), VALUES), min_size=1, max_size=3))
+def test_any_values_have_finite_features(examples):
+    found = features(STAMPS, Task("t", examples, type="t0 -> t1"))
+    assert found and all(map(math.isfinite, found.values()))
+
+
+def test_a_domain_may_give_its_own_features():
+    task = Task("t", [((1,), 2)], type="int -> int")
+    assert features(Domain("d", features=lambda t: {"none": 0}), task) == {"none": 0.0}
+    assert list(features(Domain("d", features=lambda t: np.ones(2)), task)) == ["0", "1"]
+    with pytest.raises(EcsynthError, match=r"features of task 't'.*ZeroDivision"):
+        features(Domain("d", features=lambda t: [1 / 0]), task)
+
+
+def test_dreams_teach_weights_under_which_unseen_programs_are_shorter(dreamer):
+    library, pairs = STAMPS.library, stamped(10, 3, 1)
+    guides = dreamer.guides([features(STAMPS, task) for _, task in pairs], library)
+    for (program, task), guide in zip(pairs, guides, strict=True):
+        assert set(guide.productions) == {VARIABLE, *library.weights}
+        own = library.with_weights(guide.productions)
+        assert own.log_prior(program, task.request) > library.log_prior(program, task.request) + 1
+
+
+def test_the_network_finds_a_program_that_the_search_alone_does_not(dreamer):
+    [(_, task)] = stamped(1, 5, 2)
+    [guide] = dreamer.guides([features(STAMPS, task)], STAMPS.library)
+    route = searched(STAMPS, task, 400_000, guide)
+    assert route and not searched(STAMPS, task, 2 * route.steps)
+
+
+def test_a_guide_to_the_rules_saves_steps_and_a_wrong_one_loses_no_task():
+    lists = ecsynth.load_domain("lists")
+    source = random.Random(0)
+    rows = [source.choices(range(12), k=source.randint(1, 7)) for _ in range(12)]
+    [task] = lists.prepare([Task("t", [((xs,), [x * x * x + 3 for x in xs]) for xs in rows])])
+    plain = searched(lists, task, 300_000)
+    assert "elementwise" in plain.rules
+    right = {name: float(name in plain.rules) for name in ecsynth.rule_names()}
+    wrong = {name: 1 - chance for name, chance in right.items()}
+    guided, misled = (searched(lists, task, 900_000, Guide(rules=r)) for r in (right, wrong))
+    assert guided.steps < plain.steps < misled.steps
+
+
+def test_the_network_learns_which_rule_goes_with_which_task():
+    pairs = stamped(40, 2, 3)
+    routed = [
+        lesson._replace(rules=frozenset({"split"} if "stamp0 " in str(program) else ()))
+        for (program, _), lesson in zip(pairs, lessons(STAMPS, pairs), strict=True)
+    ]
+    network = train(STAMPS.library, routed, ["split"], 0)
+    chances = [
+        g.rules["split"] for g in network.guides([r.features for r in routed], STAMPS.library)
+    ]
+    with_rule = [chance for chance, lesson in zip(chances, routed, strict=True) if lesson.rules]
+    assert with_rule and min(with_rule) > np.median(chances)
+
+
+def test_a_network_is_plain_data_and_a_damaged_one_is_refused(dreamer):
+    data = json.loads(json.dumps(dreamer.to_json()))
+    seen = [features(STAMPS, task) for _, task in stamped(2, 2, 4)]
+    again = Recogniser.from_json(data)
+    assert again.guides(seen, STAMPS.library) == dreamer.guides(seen, STAMPS.library)
+    for arrays in {"bias": [[0.0]]}, {"hidden": []}, {"threshold": [[math.inf] * 32]}:
+        with pytest.raises(EcsynthError, match="array"):
+            Recogniser.from_json(data | {"arrays": data["arrays"] | arrays})
+
+
+@pytest.mark.parametrize("informative", [True, False])
+def test_a_network_is_kept_only_if_it_helps(informative):
+    blank = None if informative else lambda task: [0.0]
+    domain = Domain("stamps", primitives=STAMPS.primitives.values(), features=blank)
+    programs, tasks = zip(*stamped(12, 4 if informative else 2, 5), strict=True)
+    work = Recognising(domain, tasks, domain.library, programs, 300_000, 0, Settings(steps=1))
+    [report] = work.run(lambda steps: True)
+    assert (report.answer.recogniser is not None) == informative
+    assert list(work.run(lambda steps: False))[-1].answer is None
+
+
+def test_a_run_saves_its_network_and_solve_uses_it(dreamer, tmp_path, monkeypatch):
+    def do(runner, work, amount):
+        assert len(work.programs) == 12
+        return Report({}, answer=Verdict(dreamer, 2.0))
+
+    monkeypatch.setattr(Runner, "do", do)
+    tasks = [task for _, task in stamped(12, 1, 5)]
+    options = {"steps": 20_000_000, "frontier": 1, "compression": False, "jobs": 1}
+    assert not ecsynth.learn(STAMPS, tasks, recognition=False, **options).recognises
+    assert ecsynth.learn(STAMPS, tasks, out=tmp_path, **options).recognises
+    with pytest.raises(EcsynthError, match="recognition was True"):
+        ecsynth.learn(STAMPS, tasks, recognition=False, out=tmp_path, **options)
+    [(_, task)] = stamped(1, 4, 2)
+    assert ecsynth.load(tmp_path, STAMPS).solve(task, steps=40_000).solved
+    assert ecsynth.solve(STAMPS, task, library=tmp_path, steps=40_000).solved
+    assert not ecsynth.solve(STAMPS, task, library=tmp_path, steps=40_000, recognition=False).solved
