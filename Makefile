@@ -32,7 +32,7 @@ lint: $(VENV)/.installed-dev
 oldest:
 	mkdir -p build
 	sed -n 's/^ *\([a-z0-9-]*\)>=/\1==/p' setup.cfg > build/oldest.txt
-	PIP_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=build/oldest
+	PIP_CONSTRAINT="$(CURDIR)/build/oldest.txt" $(MAKE) test VENV=build/oldest
 
 clean:
 	rm -rf .venv build dist *.egg-info

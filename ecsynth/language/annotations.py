@@ -132,7 +132,7 @@ def _uncurried(function: Callable[..., Any], arity: int, result: Any) -> Callabl
     if (more := _callable_parameters(result)) is None:
         return function
 
-    @functools.wraps(function)
+    @functools.wraps(function, updated=())
     def call(*arguments: Any) -> Any:
         return function(*arguments[:arity])(*arguments[arity:])
 

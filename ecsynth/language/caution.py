@@ -47,7 +47,7 @@ def cautious(
                 raise OverflowError("the result would be too large")
         left.update({position: left[position] - 1 for position in large})
 
-    @functools.wraps(function)
+    @functools.wraps(function, updated=())  # the members of a class would not pickle here
     def call(*arguments: Any) -> Any:
         for position, trials in left.items():
             if trials > 0 and abs(arguments[position]) > HARMLESS:
