@@ -106,16 +106,19 @@ class Bank:
             if share < 1:
                 return
 
-    def closest(self, target: Any, *, abandon: bool = True) -> Closest | None:
+    def closest(
+        self, target: Any, *, abandon: bool = True, among: int | None = None
+    ) -> Closest | None:
         """The binary operator on two terms that has the least error, if any has a value.
 
-        With `abandon`, a candidate is dropped as soon as its error so far rules it out.
+        With `abandon`, a candidate is dropped as soon as its error so far rules it out. With
+        `among`, the terms are only the first so many.
         """
         target = np.asarray(target, np.float64)
         if target.shape != self.values.shape[1:]:
             raise EcsynthError(f"the target needs {self.values.shape[1]} values, one for each row")
         order = np.argsort(-abs(target - target.mean()), kind="stable")  # telling rows first
-        by_row, bound, total, best = self.values.T[order].copy(), math.inf, 0, None
+        by_row, bound, total, best = self.values[:among].T[order].copy(), math.inf, 0, None
         room, alive = np.empty((4, len(self))), np.empty(len(self), np.int64)
         for p in self._productions:
             if isinstance(p, Primitive) and _arity(p) == 2:

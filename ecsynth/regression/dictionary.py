@@ -21,7 +21,7 @@ from ecsynth.regression.spelling import PI, applied
 
 MOST_COLUMNS, MOST_CALLS, VALUES_PER_STEP = 8, 40, 120
 ARITHMETIC = ("add", "sub", "mul", "div", "square", "sqrt")
-DRESS_NATS = 8.0
+DRESS_NATS, DRESSED_TERMS = 8.0, 200
 USUAL_SCALES = (0.5, 1.0, 2.0, 3.0, math.pi, 2 * math.pi)
 
 
@@ -44,6 +44,9 @@ class Terms:
     def __len__(self) -> int:
         return len(self.nats)
 
+    def first(self, count: int) -> Terms:
+        return Terms(self.values[:count], self.nats[:count], self.formula)
+
     @functools.cached_property
     def lines(self) -> Any:
         """The values in single precision and at one scale, which is enough to rank them."""
@@ -55,6 +58,7 @@ class Terms:
     def squares(self) -> Any:
         return self.lines * self.lines
 
+    @functools.cached_property
     def logarithms(self) -> Terms:
         """`formula` still gives the term, and not its logarithm."""
         sizes = abs(self.values)
@@ -73,7 +77,7 @@ def joined(*parts: Terms) -> Terms:
 class Dictionary:
     """`monomials` of the columns; `products`, also of simple calls and of the `parts` of good
     formulas; `general` terms of all productions; `dressed` ones, with a constant inside; and
-    `everything`. The terms of a bank number about `size`."""
+    `everything`. The terms of a bank number about `size`, and the general ones `deep` times it."""
 
     def __init__(
         self,
@@ -81,6 +85,7 @@ class Dictionary:
         columns: Sequence[Sum],
         parts: Sequence[Sum],
         size: int,
+        deep: int,
         random: np.random.Generator,
     ) -> None:
         self._sample, self._random, self._language = sample, random, sample.language
@@ -89,18 +94,24 @@ class Dictionary:
         one = Entry(ONE, np.ones(len(sample)), sample.language.number_nats)
         reused = [Entry(part, sample.tape(part).run(), nats + 2) for part in parts]
         some = self._some(every, parts) + [e for e in reused if np.isfinite(e.values).all()]
-        self.constant = Terms(one.values[None], np.zeros(1), lambda _: ONE)
         costs = self._costs("mul", "div", "square", "sqrt")
         self.monomials = self._grown(_flat(costs, nats), every, size)
         self.bank = Bank(sample.language.productions, *_stacked(leaves := [*some, one]))
         self.bank_formula = functools.partial(_formula, self.bank, leaves)
-        self.general = self._terms(self.bank, leaves, size)
-        calls = self._calls(some)
+        self.general = self._terms(self.bank, leaves, size * deep)
+        calls = self._calls([*some, one])
         self.products = self._grown(_flat(costs, nats), some + calls, size)
         self.dressed = self._dressed(size)
-        self.everything = joined(self.monomials, self.products, self.general, self.dressed)
-        self.logarithms = joined(self.general, self.dressed).logarithms()
+        self.everything = joined(self.monomials, self.products, self.general, *self.dressed)
+        self.logarithms = joined(self.general, *self.dressed).logarithms
         sample.effort.steps += 1000 + self.everything.values.size / VALUES_PER_STEP
+
+    def any_dressed(self) -> Terms:
+        """Those of one operator. Among all terms, one that fits by chance would often beat the one
+        that is right but for its constant."""
+        return (
+            self.dressed[self._random.integers(len(self.dressed))] if self.dressed else self.general
+        )
 
     def _some(self, every: list[Entry], parts: Sequence[Sum]) -> list[Entry]:
         """Of many columns, a random few, with a preference for those that are in use."""
@@ -137,10 +148,10 @@ class Dictionary:
                     calls.append(Entry(formula, bank.values[i], nats + 2 * len(formula) - 1))
         return calls
 
-    def _dressed(self, size: int) -> Terms:
+    def _dressed(self, size: int) -> list[Terms]:
         """Calls of `c * u`, and calls and powers of `1 + c * u`, for cheap `u` and random `c`."""
         random, language = self._random, self._language
-        inner = joined(self.monomials, self.general)
+        inner = joined(self.monomials.first(DRESSED_TERMS), self.general.first(DRESSED_TERMS))
         unary = [n for n in language.operators if n not in (PI, *ARITHMETIC)]
         ways = [(name, 0.0) for name in unary if name != "log"]
         ways += [(name, 0.0) for name in unary if name in ("sin", "cos")]
@@ -151,7 +162,7 @@ class Dictionary:
         for name, shift in ways:
             count = size // len(ways)
             picks = (
-                np.exp(random.random(count) ** 1.5 * math.log(min(len(inner), 200))) - 1
+                np.exp(random.random(count) ** 1.5 * math.log(min(len(inner), DRESSED_TERMS))) - 1
             ).astype(int)
             values = inner.values[picks]
             periodic = name in ("sin", "cos", "tan")
@@ -164,7 +175,7 @@ class Dictionary:
             )
             scales *= 1 if periodic else random.choice([-1, 1], count)
             parts.append(self._dress(name, shift, inner, picks, scales))
-        return joined(self.constant, *parts)
+        return [part for part in parts if len(part)]
 
     def _dress(self, name: str, shift: float, inner: Terms, picks: Any, scales: Reals) -> Terms:
         """A binary operator gets 1 as its first argument."""

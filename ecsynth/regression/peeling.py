@@ -35,8 +35,8 @@ Chosen = Sequence[tuple[Sum, Reals, float]]
 Maker = Callable[[], Sum]
 
 SUM, PRODUCT, RATIO = "sum", "product", "ratio"
-FACTORS, SCREENED_VALUES, SCREENED_TERMS, PASSED = 30, 50_000_000, 3, 5
-MOST_COLUMNS = 12
+FACTORS, SCREENED_VALUES, PASSED = 30, 30_000_000, 6
+MOST_COLUMNS, PAIRED = 12, 500
 NUDGE, MOST_LOST = 1e-6, 0.2
 """Rows on which an operation cannot be undone are left out, up to this share of them."""
 
@@ -107,11 +107,12 @@ class Core(NamedTuple):
 
 
 class Form(NamedTuple):
-    """A way to read a core, and the terms to read it in."""
+    """A way to read a core, the terms to read it in, and the most of them to screen with."""
 
     kind: str
     terms: Terms
     count: int | None = None
+    most: int = 6
 
 
 class Peeler:
@@ -143,14 +144,17 @@ class Peeler:
         sums = [Form(SUM, d.monomials, len(self._sample.columns) + 1)]
         sums += [Form(SUM, terms) for terms in (d.monomials, d.products, d.everything)]
         forms += [(form, most) for form in sums for most in (1, 3, 8)]
+        forms += [(Form(RATIO, d.monomials, count), 5) for count in (8, 30, 150)]
+        forms += [(Form(SUM, terms), 1) for terms in d.dressed]
+        forms += [(Form(PRODUCT, terms.logarithms), 1) for terms in d.dressed]
         return [functools.partial(self._formula, self._whole, *each) for each in forms]
 
     def closest(self) -> Sum:
         """The best binary operator on any two terms, with no constant. It needs no arithmetic."""
         bank, formula = self._dictionary.bank, self._dictionary.bank_formula
-        if (found := bank.closest(self._sample.target)) is None:
+        if (found := bank.closest(self._sample.target, among=PAIRED)) is None:
             return ONE
-        self._sample.effort.steps += found.computed / 1000
+        self._sample.effort.steps += found.computed / 1500
         return applied(found.operator, *map(formula, found.arguments))
 
     def screened(self, models: Sequence[Sum]) -> list[Maker]:
@@ -161,19 +165,23 @@ class Peeler:
         cores = [core for factor in factors if factor for core in self._cores(factor)]
         form = draw(random, {
             Form(SUM, d.monomials): 3, Form(SUM, d.products): 3, Form(SUM, d.everything): 2,
-            Form(SUM, d.monomials, 150): 1, Form(PRODUCT, d.logarithms): 3,
-            Form(PRODUCT, d.monomials): 1, Form(RATIO, d.monomials, int(between(random, 10, 300))): 2,
+            Form(SUM, d.monomials, 150): 1, Form(PRODUCT, d.logarithms, most=3): 2,
+            Form(PRODUCT, d.any_dressed().logarithms, most=1): 2, Form(SUM, d.any_dressed(), most=1): 4, Form(RATIO, d.monomials, int(between(random, 10, 300))): 2,
             Form(RATIO, d.products, 200): 1,
         })  # fmt: skip
         terms = min(form.count or len(form.terms), len(form.terms))
         room = max(SCREENED_VALUES // (terms * len(self._sample)), 4)
-        chances = np.array([self._peels[core.peel] ** 0.5 for core in cores])
+        chances = np.array(
+            [self._peels[core.peel] ** 0.5 * (2 - bool(core.factor[0].factors)) for core in cores]
+        )
         cores = [cores[i] for i in np.argsort(-chances * random.random(len(cores)))[:room]]
         if not cores:
             return []
         lengths = self._lengths(cores, form)
         best = np.argsort(lengths.min(axis=0) - 3 * random.gumbel(size=len(cores)))[:PASSED]
-        mosts = lengths.argmin(axis=0) + 1 + random.choice([0, 0, 1, 3], len(cores))
+        mosts = (
+            lengths.argmin(axis=0) + 1 + random.choice([0, 0, 1, 3], len(cores)) * (form.most > 1)
+        )
         return [functools.partial(self._formula, cores[i], form, int(mosts[i])) for i in best]
 
     def _lengths(self, cores: list[Core], form: Form) -> Reals:
@@ -183,7 +191,7 @@ class Peeler:
         rows, lengths = between(self._random, 12, 60), []
         nats = np.array([3.0 * len(c.peel) + 3 * len(c.factor[0].factors) for c in cores])
         handicaps = advance.handicaps(2 * rows, self._random, 1.0)
-        for _ in range(SCREENED_TERMS + 2 * (form.kind == RATIO)):
+        for _ in range(int(between(self._random, 1, form.most + 1)) + 2 * (form.kind == RATIO)):
             _, positions, _ = advance.step(handicaps)
             nats = nats + form.terms.nats[positions] + TERM_NATS
             lengths.append(nats + rows / 2 * np.log((advance.rest**2).sum(axis=1) + FLOOR))
@@ -243,8 +251,9 @@ class Peeler:
         target, fixed, blocks = self._problem(core.target, core.weights, form)
         d, exponential = self._dictionary, "exp" in self._sample.language.operators
         if form.kind == PRODUCT:
-            tables = [d.logarithms, *[d.everything] * exponential]
-            blocks = [Block(terms, blocks[0].multiplier) for terms in tables]
+            blocks += [Block(d.everything, blocks[0].multiplier)] * (
+                exponential and form.terms is d.logarithms
+            )
         pursuit = Pursuit(
             target, fixed, blocks, between(self._random, 20, 150), self._sample.effort
         )

@@ -27,10 +27,11 @@ from ecsynth.regression.variation import Parent, rewrites
 
 SAMPLE_ROWS = (100, 100, 100, 300, 100, 100, 600)
 FIRST_TERMS, MOST_TERMS, MOST_VALUES = 300, 2000, 400_000
-OPENING_STEPS, FIRST_STEPS, MOST_STEPS = 8000, 15_000, 100_000
+OPENING_STEPS, FIRST_STEPS, MOST_STEPS = 8000, 15_000, 130_000
 PEELING_SHARE, SHRINKING, REUSE, MOST_PARTS = 0.35, 0.3, 0.4, 4
-LATE_PEELING, USUAL_NATS, EXCESS = 0.003, (40, 110), 3.0
-VISIT_NATS = 0.7
+DEEPER, LATE_OPENING, LOOSENING, REWRITING = 10, 0.25, 0.15, 0.1
+LATE_PEELING, USUAL_NATS, EXCESS = 0.003, (50, 130), 8.0
+VISIT_NATS = 1.0
 """A formula's chance to be a parent again falls by so much each time."""
 
 
@@ -97,13 +98,12 @@ class FormulaSearch:
         sample = judge.sample(SAMPLE_ROWS[self.epoch % len(SAMPLE_ROWS)], relative and scale > 1)
         elite = judge.elite() if scale > 1 else []
         size = min(FIRST_TERMS * scale, MOST_TERMS, MOST_VALUES // len(sample))
-        dictionary = Dictionary(
-            sample, self.columns, self._parts(elite if random.random() < 0.7 else []), size, random
-        )
+        parts = self._parts(elite if random.random() < 0.7 else [])
+        deep = DEEPER if self.epoch % 6 == 5 else 1
+        dictionary = Dictionary(sample, self.columns, parts, size, deep, random)
         population = Population(sample, self.columns, dictionary, judge, random)
-        yield from population.evolve(
-            elite if random.random() < REUSE else [], min(FIRST_STEPS * scale, MOST_STEPS)
-        )
+        kept, steps = elite if random.random() < REUSE else [], min(FIRST_STEPS * scale, MOST_STEPS)
+        yield from population.evolve(kept, steps, 1.0 if self.epoch in (0, 2) else LATE_OPENING)
 
     def _parts(self, elite: list[Sum]) -> list[Sum]:
         """A few subformulas of good formulas, to be leaves of the banks."""
@@ -141,15 +141,15 @@ class Population:
         self._rewritten: set[object] = set()
         self._unwritten: list[Fit] = []
 
-    def evolve(self, elite: list[Sum], steps: int) -> Iterator[None]:
+    def evolve(self, elite: list[Sum], steps: int, opening: float) -> Iterator[None]:
+        """`opening` is the share of the plainest attempts to make."""
         effort = self._sample.effort
-        start = effort.steps
         for formula in (ONE, *elite):
             self._admit(functools.partial(tuple, formula))
-        for make in self._peeler.opening():
-            yield from self._tries(make)
-        if self._random.random() < 0.3 or len(self._fits) < 4:
-            yield from self._tries(self._peeler.closest)
+        for make in (*self._peeler.opening(), self._peeler.closest):
+            if self._random.random() < opening:
+                yield from self._tries(make)
+        start = effort.steps
         while effort.steps < start + steps:
             early = effort.steps < start + PEELING_SHARE * steps
             if early or self._random.random() < LATE_PEELING:
@@ -172,19 +172,20 @@ class Population:
                 self._admit(functools.partial(tuple, formula), None, len(self._sample))
                 yield
 
-    def _lengths(self, rows: float) -> Reals:
+    def _lengths(self, rows: float, cap: float) -> Reals:
         """Beyond the cap a nat counts for more, since long formulas mostly approximate."""
         nats, logs, _ = self._scores[:, : len(self._fits)]
-        lengths: Reals = nats + EXCESS * np.maximum(nats - self._cap, 0) + rows / 2 * logs
+        lengths: Reals = nats + EXCESS * np.maximum(nats - cap, 0) + rows / 2 * logs
         return lengths
 
     def _select(self, visits: int) -> Fit:
         """The best formula if the data counted as some random number of rows."""
         if not self._fits:
             return Fit(ONE, 1.0, 0.0)
-        rows, visited = between(self._random, 5, 60), self._scores[2, : len(self._fits)]
+        rows, visited = between(self._random, 6, 40), self._scores[2, : len(self._fits)]
+        cap = self._random.uniform(self._cap / 4, self._cap)
         luck = 2 * self._random.gumbel(size=len(visited)) - VISIT_NATS * visited
-        seat = int((self._lengths(rows) - luck * math.sqrt(rows / 10)).argmin())
+        seat = int((self._lengths(rows, cap) - luck * math.sqrt(rows / 10)).argmin())
         visited[seat] += visits
         return self._fits[seat]
 
@@ -196,7 +197,9 @@ class Population:
             if way < SHRINKING / 4 or self._sample.solve(tape, tape.free()) == math.inf:
                 return shrunk
             parent = self._parent(tape.result())
-        elif way < SHRINKING + 0.1 and (forms := list(rewrites(fit.formula))):
+        elif way < SHRINKING + LOOSENING:
+            parent = self._parent(parent.loosened())
+        elif way > 1 - REWRITING and (forms := list(rewrites(fit.formula))):
             parent = self._parent(forms[random.integers(len(forms))])
         return parent.child(self._select(0).formula)
 
@@ -215,7 +218,7 @@ class Population:
             self._judge.hear(
                 fit.formula, fit if self._sample in self._judge.samples else None, self._sample
             )
-        if self._lengths(30).argmin() == seat:
+        if self._lengths(30, self._cap).argmin() == seat:
             self._unwritten.append(fit)
 
     def _fitted(self, make: Callable[[], Sum], parent: Fit | None, rows: float) -> Fit | None:

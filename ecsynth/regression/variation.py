@@ -77,6 +77,10 @@ class Parent:
         place = self._place(bases.get(change, 0.02))
         return replaced(self._formula, place.part, change(place))
 
+    def loosened(self) -> Sum:
+        place = self._place(0.0)
+        return replaced(self._formula, place.part, self._loosened(place))
+
     def shrunk(self) -> Sum:
         """Without one of its terms or factors, or with a call's argument in place of the call."""
         part, node, _ = self._place(1.0)
@@ -109,9 +113,11 @@ class Parent:
             fixed = fixed[[position not in instead.numbers for position in self._free]]
         if level:
             fixed = np.vstack([multiplier, fixed])
-        terms = terms or draw(random, {d.monomials: 2, d.products: 1, d.everything: 4})
+        terms = terms or draw(
+            random, {d.monomials: 2, d.products: 1, d.everything: 3, d.any_dressed(): 3}
+        )
         rows, most = between(random, 15, 200), draw(random, {1: 7, 2: 2, 3: 1})
-        block = Block(terms, multiplier, int(between(random, 100, 10 * len(terms) + 100)))
+        block = Block(terms, multiplier, int(between(random, 20, 5 * len(terms) + 20)))
         pursuit = Pursuit(target, fixed, [block], rows, self._sample.effort)
         pursuit.extend(2 * most - 1, random, between(random, 0.5, 5))
         pursuit.prune(most)
@@ -166,7 +172,9 @@ class Parent:
         return times(as_sum(place.part), factor)
 
     def _powered(self, place: Place) -> Sum:
-        [chosen] = self._pursued(self._line(place), terms=self._dictionary.logarithms).terms
+        d = self._dictionary
+        terms = d.logarithms if self._random.random() < 0.5 else d.any_dressed().logarithms
+        [chosen] = self._pursued(self._line(place), terms=terms).terms
         factor = multiplied([(f, v, max(-3.01, min(p, 3.01))) for f, v, p in chosen])
         return self._like(place, times(as_sum(place.part), factor))
 
