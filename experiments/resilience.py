@@ -9,6 +9,7 @@ memory    memory in the course of a long run
 
 import json
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -191,15 +192,16 @@ def workers(folder: Path, seed: int, steps: int) -> list[dict]:
     rows, tasks = [], write_tasks(folder / "tasks.jsonl", 384, seed)
     learn = command("learn", "lists", "--tasks", tasks, "--steps", steps, "--iterations", 2)
     with Cluster() as cluster:
-        scheduler = psutil.Process(cluster.scheduler.pid)
+        scheduler, hosts = psutil.Process(cluster.scheduler.pid), []
         for count in (1, 2):
-            cluster.add_worker()
+            hosts.append(cluster.add_worker().pid)
             out, before = folder / str(count), sum(scheduler.cpu_times()[:2])
             options = ["--seed", str(seed), "--cluster", cluster.address, "--out", str(out)]
-            usage, phases = watched([*learn, *options]), saved(out)["seconds"]
+            usage, phases = watched([*learn, *options], hosts), saved(out)["seconds"]
             rows.append(
                 {"workers": count, "seconds": usage.seconds}
                 | {"speed-up": rows[0]["seconds"] / usage.seconds if rows else 1.0}
+                | {"busy on average": statistics.fmean(usage.busy)}
                 | phases
                 | {"coordinator CPU": usage.own_cpu}
                 | {"scheduler CPU": sum(scheduler.cpu_times()[:2]) - before}
@@ -210,7 +212,7 @@ def workers(folder: Path, seed: int, steps: int) -> list[dict]:
 
 
 def tasks(folder: Path, seed: int, counts: tuple[int, ...], steps_a_task: int = 500) -> list[dict]:
-    """Each task gets the same steps. All the coordinator's processor time counts as overhead."""
+    """The budget grows with the tasks. All the coordinator's processor time counts as overhead."""
     rows = []
     for count in counts:
         path, out = write_tasks(folder / f"{count}.jsonl", count, seed), folder / str(count)
@@ -256,7 +258,7 @@ def peaks(samples: list[Usage.Sample]) -> dict:
 def main(parts: tuple[str], seed: int, seconds: float, kills: int, steps: int, as_json: bool):
     experiments = {
         "survival": lambda folder: survival(folder, seed, kills, steps or 300_000),
-        "workers": lambda folder: workers(folder, seed, steps or 8_000_000),
+        "workers": lambda folder: workers(folder, seed, steps or 16_000_000),
         "tasks": lambda folder: tasks(folder, seed, (1_000, 10_000)),
         "memory": lambda folder: memory(folder, seed, seconds),
     }

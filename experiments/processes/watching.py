@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -25,11 +26,12 @@ class Usage:
     seconds: float = 0.0
     own_cpu: float = 0.0
     workers_cpu: float = 0.0
+    busy: list[int] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
 
 
-def watched(command: list[str]) -> Usage:
-    """Run a command to its end."""
+def watched(command: list[str], hosts: Sequence[int] = ()) -> Usage:
+    """Run a command to its end. `busy` counts the searchers under the `hosts` at each sample."""
     usage, began = Usage(), time.monotonic()
     with tempfile.TemporaryFile("w+") as log:
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
@@ -43,6 +45,7 @@ def watched(command: list[str]) -> Usage:
                 sizes = process.memory_info().rss, sum(c.memory_info().rss for c in children)
                 cpu = usage.own_cpu + usage.workers_cpu
                 usage.samples.append(Usage.Sample(usage.seconds, cpu, *sizes))
+            usage.busy.append(sum(len(searchers(host)) for host in hosts))
             if ended:
                 break
             time.sleep(SAMPLE_EVERY)
@@ -53,7 +56,7 @@ def watched(command: list[str]) -> Usage:
 
 
 def searchers(root: int) -> list[psutil.Process]:
-    """The worker processes under a process that are computing at this moment."""
+    """The worker processes under a process that are computing, or waiting for a core."""
     found = []
     with suppress(psutil.NoSuchProcess):
         for process in psutil.Process(root).children(recursive=True):
