@@ -17,7 +17,6 @@ from ecsynth.files.domains import load_domain
 from ecsynth.files.libraries import read_library, read_recogniser
 from ecsynth.files.reading import PathLike
 from ecsynth.files.tasks import Tasks, given_tasks
-from ecsynth.language.inference import infer_type
 from ecsynth.loop import Iteration
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE
@@ -65,11 +64,7 @@ class Run:
         return f"<Run on {self.domain.name!r}: {solved}, {len(self.library.inventions)} inventions>"
 
     def __str__(self) -> str:
-        names = self.library.names
-        library = "\n".join(
-            f"{names[i]}: {infer_type(i)} = {self.library.show(i.body)}"
-            for i in self.library.inventions
-        )
+        library = self.library.inventions and self.library
         parts = {"Library": library, "Training tasks": self.train, "Test tasks": self.test}
         return "\n\n".join(f"{title}\n{part}" for title, part in parts.items() if part)
 

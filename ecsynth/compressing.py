@@ -10,11 +10,9 @@ from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from time import monotonic
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import networkx
-
-from ecsynth.api import Interrupted
+from ecsynth.api import keeping
 from ecsynth.compression import Settings, compile_kernel, compress_library, objective
 from ecsynth.compression.corpus import TOKEN
 from ecsynth.compression.size import compress_corpus
@@ -32,6 +30,9 @@ from ecsynth.model.serial import frontier_to_json, library_to_json
 from ecsynth.runs import settings as runs
 from ecsynth.runs.budget import Budget
 from ecsynth.runs.compilation import announce_here, load_kernel
+
+if TYPE_CHECKING:
+    import networkx
 
 C = TypeVar("C", bound="Compression")
 Stop = Callable[[], bool]
@@ -66,6 +67,8 @@ class Compression:
     @property
     def graph(self) -> networkx.DiGraph[str]:
         """An edge leads from each invention's name to each that it needs."""
+        import networkx  # slow to import
+
         needs: dict[str, Iterable[str]] = {item.name: item.needs for item in self.inventions}
         return networkx.DiGraph(needs)
 
@@ -154,9 +157,8 @@ def _within(budget: Budget, work: Callable[[Stop], C]) -> C:
         result = work(lambda: budget.interrupted or budget.left <= 0)
         interrupted, budget.interrupted = budget.interrupted, False
     if interrupted:
-        stop = Interrupted()
-        stop.result = result
-        raise stop
+        with keeping(lambda: result):
+            raise KeyboardInterrupt
     return result
 
 

@@ -28,10 +28,10 @@ from ecsynth.language.weights import Weight, weights_of
 from ecsynth.model.descent import Arrays
 from ecsynth.model.domain import Domain
 from ecsynth.model.library import Library
-from ecsynth.model.serial import validated
+from ecsynth.model.serial import versioned
 from ecsynth.model.task import Task
 from ecsynth.runs.settings import Settings, require_whole
-from ecsynth.runs.store import Header, write_whole
+from ecsynth.runs.store import write_whole
 from ecsynth.weights import drawing, graphs
 from ecsynth.weights.gradients import Objective, reals
 from ecsynth.weights.structures import find
@@ -39,6 +39,8 @@ from ecsynth.weights.training import Template, fit
 
 VERSION = 1
 SEARCH_SECONDS = 60.0
+
+Examples = Iterable[tuple[Sequence[Any], Any]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,10 +100,7 @@ def load_trained(path: PathLike, domain: Domain | PathLike) -> Trained:
     """What `Trained.save` wrote. The domain gives the primitives, and the shapes of the weights."""
     domain = load_domain(domain)
     with located(path):
-        raw = read_json(path)
-        if (version := validated(raw, Header).version) != VERSION:
-            raise EcsynthError(f"the file has format {version}, and this ecsynth reads {VERSION}")
-        data = validated(raw, _TrainedData)
+        data = versioned(read_json(path), _TrainedData, VERSION, "a trained program")
         infer_type(program := domain.parse(data.program))
         template = Template(program)
         arrays = _arrays(data.weights, template)
@@ -112,7 +111,7 @@ def load_trained(path: PathLike, domain: Domain | PathLike) -> Trained:
 
 def train(
     program: Program,
-    task: Task | Iterable[tuple[Sequence[Any], Any]],
+    task: Task | Examples,
     *,
     seed: int = 0,
     steps: int = 1000,
@@ -128,7 +127,7 @@ def train(
     for name, value, least in ("seed", seed, 0), ("steps", steps, 1), ("starts", starts, 1):
         require_whole(name, value, least)
     template = Template(required_program(program))
-    task = task if isinstance(task, Task) else Task("examples", task)
+    task = _as_task(task)
     with located("initial"):
         given = _arrays({} if initial is None else initial, template)
     arity = len(split(infer_type(program))[0])
@@ -147,7 +146,7 @@ def train(
 
 def search_and_train(
     domain: Domain | PathLike,
-    task: Task,
+    task: Task | Examples,
     *,
     library: Library | Run | PathLike | None = None,
     time: float | None = None,
@@ -165,11 +164,15 @@ def search_and_train(
     time = SEARCH_SECONDS if time is None and steps is None else time
     Settings(time, steps, seed=seed)
     deadline, domain = monotonic() + (time or math.inf), load_domain(domain)
-    model, task = read_model(library, domain), _prepared(task, domain)
+    model, task = read_model(library, domain), _prepared(_as_task(task), domain)
     preflight(_drawn(domain), [task] if task.examples else [])
     with located(f"task {task.name!r}"), np.errstate(all="ignore"):
         found = find(model, Objective(task), seed, steps or math.inf, deadline, pruning)
     return None if found is None else Trained(*found)
+
+
+def _as_task(task: Task | Examples) -> Task:
+    return task if isinstance(task, Task) else Task("examples", task)
 
 
 def _prepared(task: Task, domain: Domain) -> Task:

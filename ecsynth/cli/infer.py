@@ -66,7 +66,14 @@ def _noisy(task: ecsynth.Task, alpha: float, outcomes: float) -> ecsynth.Task:
     if not task.examples:
         raise EcsynthError(f"--noise is for examples, and task {task.name!r} has none")
     likelihood = ecsynth.noisy(alpha, outcomes)
-    return ecsynth.Task(task.name, task.examples, type=task.type, likelihood=likelihood)
+    return ecsynth.Task(
+        task.name,
+        task.examples,
+        type=task.type,
+        likelihood=likelihood,
+        constants=task.constants,
+        queries=task.queries,
+    )
 
 
 def _print(found: list[ecsynth.Posterior], top: int, as_json: bool) -> None:

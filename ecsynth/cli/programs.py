@@ -87,11 +87,15 @@ def enumerate_(
 def score(
     domain: str, program: str, request: str | None, library: str | None, as_json: bool
 ) -> None:
-    """Give a program's principal type and log prior."""
+    """Give a program's principal type and log prior.
+
+    PROGRAM is as in '(lambda (x) (+ x 1))' or '(lambda (+ $0 1))', and may name the inventions of
+    --library.
+    """
     from ecsynth.language.reduction import eta_long
 
     loaded, model = _load(domain, library)
-    term = loaded.parse(program)
+    term = loaded.parse(program, model)
     principal = ecsynth.infer_type(term)
     wanted = principal if request is None else ecsynth.parse_type(request)
     log_prior = model.log_prior(eta_long(term, wanted), wanted)

@@ -3,33 +3,25 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import ecsynth
-from ecsynth.cli import options
-from ecsynth.cli.output import diverted, print_json, print_text, table
+from ecsynth.cli import findings, options
+from ecsynth.cli.output import diverted, print_json, print_text
 from ecsynth.errors import EcsynthError
-
-if TYPE_CHECKING:
-    from ecsynth.files.sheets import Sheet
 
 START_UP = 0.5
 """Seconds of `--time` that pass before and after the API's own clock runs. It is not measured,
 because a run is resumed only by the very same budget, and extended by any other."""
 
-FILL_FRONTIER, SHOWN_DOUBTS = 30, 20
+FILL_FRONTIER = 30
 SYGUS_NOTE = "The programs are in this domain's primitives, not in the SyGuS file's grammar."
-
-Addition = tuple[str, dict[str, Any]]
-"""More output: as text, and as keys of the JSON object."""
 
 
 recognition_option = click.option(
@@ -59,7 +51,9 @@ recognition_option = click.option(
 def learn(domain: str, out: str | None, no_compression: bool, **given: Any) -> None:
     """Learn a library from tasks: explore, compress, reweight."""
     if out is None and os.access(".", os.W_OK):
-        out = f"runs/{_word(Path(domain).stem)}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+        out = (
+            f"runs/{findings.word(Path(domain).stem)}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
+        )
     try:
         _search(partial(ecsynth.learn, out=out, compression=not no_compression), domain, **given)
     except KeyboardInterrupt:
@@ -123,45 +117,19 @@ def solve(
             options.setdefault("frontier", FILL_FRONTIER)
         return ecsynth.solve(loaded, prepared, **options)
 
-    def more(results: ecsynth.Results) -> Addition:
+    def more(results: ecsynth.Results) -> findings.Addition:
         if draw is not None:
             from ecsynth.reports.pages import gallery
 
-            with _writing(draw):
+            with findings.writing(draw):
                 draw.write_text(gallery(loaded, prepared, results), "utf-8", "backslashreplace")
-        parts = [_shown(loaded, prepared, results)] if show else []
-        parts += [_filled(sheet, results[0])] if sheet else []
+        parts = [findings.shown(loaded, prepared, results)] if show else []
+        parts += [findings.filled(sheet, results[0])] if sheet else []
         return "\n\n".join(text for text, _ in parts), {
             k: v for _, d in parts for k, v in d.items()
         }
 
     _search(search, domain, more=more, sources=[tasks], **given)
-
-
-def _shown(domain: ecsynth.Domain, tasks: list[ecsynth.Task], results: ecsynth.Results) -> Addition:
-    rows = []
-    for task, result in zip(tasks, results, strict=True):
-        best = result.best or result.closest
-        got = domain.show(task, best.program) if best else ""
-        rows.append({"task": task.name, "wanted": domain.show(task), "got": got})
-    return table(["task", "wanted", "got"], map(list, map(dict.values, rows))), {"shown": rows}
-
-
-def _filled(sheet: Sheet, result: ecsynth.TaskResult) -> Addition:
-    if not result.solved:
-        return f"{sheet.out} is not written, as no program fits all the examples", {"fill": None}
-    with _writing(sheet.out):
-        count, doubts = sheet.fill(result.programs)
-    lines = [f"Wrote {sheet.out}, with {count} row(s) filled in", *map(str, doubts[:SHOWN_DOUBTS])]
-    if len(doubts) > SHOWN_DOUBTS:
-        lines.append(f"and {len(doubts) - SHOWN_DOUBTS} more such rows, which --json lists")
-    data = {
-        "out": str(sheet.out),
-        "filled": count,
-        "no_value": [doubt._asdict() for doubt in doubts if not doubt.values],
-        "disagree": [doubt._asdict() for doubt in doubts if doubt.values],
-    }
-    return "\n".join(lines), {"fill": data}
 
 
 def _search(
@@ -170,7 +138,7 @@ def _search(
     time: float | None,
     python: str | None,
     as_json: bool,
-    more: Callable[[Any], Addition] = lambda _: ("", {}),
+    more: Callable[[Any], findings.Addition] = lambda _: ("", {}),
     sources: Iterable[str | None] = (),
     **given: Any,
 ) -> None:
@@ -178,7 +146,7 @@ def _search(
     if time is not None:
         given["time"] = time - min(START_UP, time / 2)
     if python is not None:
-        with _writing(python):
+        with findings.writing(python):
             Path(python).mkdir(parents=True, exist_ok=True)
     stop = None
     try:
@@ -186,7 +154,7 @@ def _search(
             found = search(domain, **{k: v for k, v in given.items() if v is not None})
     except (ecsynth.Interrupted, ecsynth.Aborted) as error:
         found, stop = error.result, error
-    groups = {"Tasks": found} if isinstance(found, ecsynth.Results) else _groups(found)
+    groups = findings.grouped(found)
     # A fault that came before any solution leaves nothing to show but its message.
     if not isinstance(stop, EcsynthError) or any(results.solved for results in groups.values()):
         with diverted():
@@ -194,12 +162,12 @@ def _search(
         if as_json:
             print_json(found.to_json() | data)
         else:
-            print_text("\n\n".join(filter(None, [_text(groups, found.library), text])))
+            print_text("\n\n".join(filter(None, [findings.summary(groups, found.library), text])))
         if any(map(_has_sygus, [*sources, given.get("tasks"), given.get("test")])):
             click.echo(SYGUS_NOTE, err=as_json)
     if python is not None:
         solved = [task for results in groups.values() for task in results if task.solved]
-        _export(solved, domain, Path(python))
+        findings.write_modules(solved, domain, Path(python))
     if stop is not None:
         raise stop
 
@@ -207,62 +175,3 @@ def _search(
 def _has_sygus(tasks: str | None) -> bool:
     files = [Path(tasks), *Path(tasks).glob("*")] if tasks else []
     return any(file.suffix.lower() == ".sl" for file in files)
-
-
-def _groups(run: ecsynth.Run) -> dict[str, ecsynth.Results]:
-    return {"Training tasks": run.train} | ({"Test tasks": run.test} if run.test else {})
-
-
-def _text(groups: dict[str, ecsynth.Results], library: ecsynth.Library) -> str:
-    """What matters most comes last, where a long listing does not push it off the screen."""
-    parts = []
-    for title, results in groups.items():
-        solved = [
-            (t.name, f"{-t.best.log_prior:.1f}", t.best) for t in results if t.solved and t.best
-        ]
-        unsolved = [(t.name, t.outcome, _closest(t)) for t in results if not t.solved]
-        if solved:
-            parts.append(f"{title}, solved\n" + table(["task", "nats", "program"], solved))
-        if unsolved:
-            headers = ["task", "stopped", "closest program (not a solution)"]
-            parts.append(f"{title}, unsolved\n" + table(headers, unsolved))
-    inventions = [
-        (library.names[i], ecsynth.infer_type(i), library.show(i.body)) for i in library.inventions
-    ]
-    if inventions:
-        parts.append("Library\n" + table(["name", "type", "definition"], inventions))
-    totals = [f"{title}: {r.solved} of {len(r)} solved" for title, r in groups.items()]
-    return "\n\n".join([*parts, "\n".join(totals)])
-
-
-def _closest(task: ecsynth.TaskResult) -> str:
-    if task.best is not None:
-        return f"{task.best}  [log-likelihood {task.best.log_likelihood:.4g}]"
-    return "" if task.closest is None else f"{task.closest}  [{task.closest_right} right]"
-
-
-def _export(tasks: Iterable[ecsynth.TaskResult], domain: str, folder: Path) -> None:
-    """One module a task. Its name can neither leave the folder nor hide a standard module."""
-    source = str(Path(domain).resolve()) if Path(domain).is_file() else domain
-    taken: set[str] = set()
-    for task in tasks:
-        word = f"task_{_word(task.name)}"
-        stem = word if word not in taken else f"{word}__{len(taken) + 1}"
-        taken.add(stem)
-        best = task.programs[0]
-        code = ecsynth.to_python(best.program, best.names, domain=source)
-        with _writing(path := folder / f"{stem}.py"):
-            path.write_text(f"# Solves {task.name!a}: {task.type}\n{code}", encoding="utf-8")
-    click.echo(f"Wrote {len(taken)} Python modules to {folder}", err=True)
-
-
-def _word(text: str) -> str:
-    return "_".join(re.findall("[a-z0-9]+", text.lower()))[:60]
-
-
-@contextmanager
-def _writing(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EcsynthError(f"{path}: cannot be written: {error.strerror}") from None

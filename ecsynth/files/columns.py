@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.errors import EcsynthError
+from ecsynth.files.headers import TEXT_COLUMN, require_header
 from ecsynth.files.tables import DECIMAL_COMMA, MINUS, Table, cell_value
 from ecsynth.language.values import SCALARS
 from ecsynth.model.domain import Domain
 
-TEXT_COLUMN = re.compile(r":\s*(text|str)$", re.IGNORECASE)
 LEADING_ZERO = re.compile(r"0[0-9]")
 GROUPED = re.compile(r"-?[1-9][0-9]{0,2}([,.'\s][0-9]{3})+([,.][0-9]+)?")
 
@@ -63,6 +64,7 @@ def table_examples(table: Table, domain: Domain) -> list[tuple[list[Any], Any]]:
     table = table.filled(-1)
     if not table.lines:
         raise EcsynthError(f"no row has an output in the last column, {table.columns[-1]!r}")
+    require_header(table)
     kinds = _kinds(domain)
     columns = [_column(table, i, domain, kinds) for i in range(len(table.columns))]
     return [(inputs, output) for *inputs, output in zip(*columns, strict=True)]
@@ -80,14 +82,16 @@ def _column(table: Table, position: int, domain: Domain, kinds: set[Any]) -> lis
     commas = table.delimiter != "," and others and all(map(DECIMAL_COMMA.fullmatch, others))
     if commas and float in kinds:
         return list(numbers(table, position).tolist())
+    amounts = any(others) and all(_is_amount(cell, kinds) for cell in others if cell)
+    formatted = amounts or any(map(GROUPED.fullmatch, others))
     if str in kinds and (
         (others and int not in kinds)
         or {int, float}.intersection(map(type, values)) - kinds
         or any(map(LEADING_ZERO.match, others))
-        or (2 * len(others) >= len(cells) and not any(map(GROUPED.fullmatch, others)))
+        or (2 * len(others) >= len(cells) and not formatted)
     ):
         return cells
-    if domain.classes and len(others) == len(cells) and not any(map(GROUPED.fullmatch, others)):
+    if domain.classes and len(others) == len(cells) and not formatted:
         return others  # dates, names of enum members and the like
     if others:
         remedy = f", or call the column '{name}: text'" * (str in kinds)
@@ -96,6 +100,13 @@ def _column(table: Table, position: int, domain: Domain, kinds: set[Any]) -> lis
     if float in map(type, values):
         _refuse_doubtful_marks(table, position)
     return values
+
+
+def _is_amount(cell: str, kinds: set[Any]) -> bool:
+    """Whether it is a number of the domain's, formatted as money or a percentage."""
+    bare = "".join(c for c in cell if c != "%" and unicodedata.category(c) != "Sc").strip()
+    number = float if GROUPED.fullmatch(bare) and float in kinds else type(cell_value(bare, True))
+    return number in kinds & {int, float}
 
 
 def _kinds(domain: Domain) -> set[Any]:

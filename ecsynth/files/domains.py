@@ -43,6 +43,10 @@ def load_domain(source: Domain | Grammar | PathLike) -> Domain:
             found = installed[source].load()
     elif os.path.isfile(path):
         found = getattr(_run(path), "domain", None)
+    elif os.path.isfile(f"{source}.py"):
+        raise EcsynthError(
+            f"{source}: no installed domain has that name; did you mean {source}.py?"
+        )
     else:
         raise EcsynthError(
             f"{source}: no such Python file, and no installed domain has that name "

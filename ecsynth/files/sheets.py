@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
-import itertools
 import json
 import reprlib
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +14,7 @@ from typing import Any, NamedTuple
 from ecsynth.errors import EcsynthError, located
 from ecsynth.files.columns import table_examples
 from ecsynth.files.reading import read_text
-from ecsynth.files.tables import DECIMAL_COMMA, Row, cell_value, read_table
+from ecsynth.files.tables import DECIMAL_COMMA, Row, cell_value, read_table, shape
 from ecsynth.language.evaluation import Undefined
 from ecsynth.language.types import CHAR, REAL, STR, Type, list_of, split
 from ecsynth.language.values import agrees
@@ -71,7 +69,8 @@ class Sheet:
         reals = (cell.strip() for cells, t in typed if t == REAL for cell in cells)
         self._comma = self._table.delimiter == ";" or any(map(DECIMAL_COMMA.search, reals))
         self._open = [row for row in self._table.rows if not row.cells[-1].strip()]
-        shapes = {_shape(row): row for row in reversed(self._open)}
+        # Rows that differ only in their words and numbers seldom tell more programs apart.
+        shapes = {tuple(map(shape, row.cells)): row for row in reversed(self._open)}
         queries = filter(None, map(self._given, sorted(shapes.values())[:QUERIES]))
         self.task = Task(path.stem, examples, queries=queries)
 
@@ -149,9 +148,3 @@ class Sheet:
 
 def _is_text(t: Type) -> bool:
     return t in (STR, list_of(CHAR))
-
-
-def _shape(row: Row) -> tuple[str, ...]:
-    """Rows that differ only in their words and numbers seldom tell more programs apart."""
-    kinds = (map(unicodedata.category, cell) for cell in row.cells)
-    return tuple(kind for cell in kinds for kind, _ in itertools.groupby(cell))

@@ -39,8 +39,8 @@ class Row(NamedTuple):
 class Table:
     """The names of the `columns`, the text of each one's `cells`, and the `lines` of the rows.
 
-    `output` is the last column's position in the file, and `spaced` says whether a space follows
-    each delimiter.
+    `output` is the last column's position in the file, `spaced` says whether a space follows each
+    delimiter, and `header` is the line of the names, if the file gives them.
     """
 
     columns: list[str]
@@ -49,6 +49,7 @@ class Table:
     delimiter: str
     spaced: bool
     output: int
+    header: int | None
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -98,7 +99,8 @@ def read_table(text: str) -> Table:
         if not name:
             raise EcsynthError(f"line {first.line}: column {i + 1} needs a name in this header row")
     kept = [cells[i] for i in names]
-    return Table(list(names.values()), kept, lines, delimiter, spaced, max(names))
+    header = first.line if headed else None
+    return Table(list(names.values()), kept, lines, delimiter, spaced, max(names), header)
 
 
 def _first_row(rows: list[Row]) -> Row:
@@ -199,6 +201,11 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
     """The commonest width of two cells or more, and how many rows have it."""
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def shape(cell: str) -> tuple[str, ...]:
+    """The kinds of a cell's runs of characters, which `Ada King` shares with `Bo Li`."""
+    return tuple(kind for kind, _ in itertools.groupby(map(unicodedata.category, cell)))
 
 
 def cell_value(cell: str, decimal_comma: bool) -> Any:

@@ -1,4 +1,4 @@
-"""Reading programs and types in DreamCoder's syntax. `str` writes them."""
+"""Reading types, and programs as `str` (in DreamCoder's syntax) or `readable` writes them."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ MAX_LEAVES = 10_000
 MAX_DIGITS = 100
 
 PROGRAM_TOKEN = re.compile(r"""'.'|"(?:[^"\\]|\\.)*"|[#()]|[^\s()]+""", re.DOTALL)
+PARAMETERS = re.compile(r"\(\s*[^\W\d][\w\s]*+\)\s*[^)\s]")
+"""After `lambda`, names in brackets are its parameters if a body follows, and else its body."""
 TYPE_TOKEN = re.compile(r"->|\w+|\S")
 INTEGER = re.compile(r"-?[0-9]+")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?")
@@ -60,6 +62,9 @@ class Tokens:
 
     def skip(self, token: str) -> bool:
         return self.peek() == token and bool(self.take())
+
+    def at(self, pattern: re.Pattern[str]) -> bool:
+        return bool(self.next and pattern.match(self.text, self.next.start()))
 
     def expect(self, token: str) -> None:
         if (found := self.take()) != token:
@@ -119,24 +124,29 @@ def parse_type(text: str | Type) -> Type:
     return result
 
 
-def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
-    """Read a closed program whose names are `primitives` or literals."""
+def parse_program(
+    text: str, primitives: Mapping[str, Primitive], inventions: Mapping[str, Invention] = {}
+) -> Program:
+    """Read a closed program whose names are its variables, literals, or those given."""
     tokens = Tokens(text, PROGRAM_TOKEN, "program")
     leaves = itertools.count(1)
 
-    def term(depth: int, bound: int) -> tuple[Program, int]:
+    def term(depth: int, bound: tuple[str, ...]) -> tuple[Program, int]:
         """The next term, and its height. Each further argument puts the earlier ones deeper."""
         tokens.descend(depth)
         token = tokens.take()
         if token == "#":
-            body, height = term(depth + 1, 0)
+            body, height = term(depth + 1, ())
             return Invention(body), height + 1
         if token != "(":
             return leaf(token, bound), 0
         if tokens.skip("lambda"):
-            body, height = term(depth + 1, bound + 1)
+            names = parameters(depth) if tokens.at(PARAMETERS) else ("",)
+            body, height = term(depth + len(names), (*reversed(names), *bound))
             tokens.expect(")")
-            return Abstraction(body), height + 1
+            for _ in names:
+                body = Abstraction(body)
+            return body, height + len(names)
         result, height = term(depth + 1, bound)
         while not tokens.skip(")"):
             argument, argument_height = term(depth + 1, bound)
@@ -144,13 +154,25 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
             tokens.descend(depth + height)
         return result, height
 
-    def leaf(token: str, bound: int) -> Program:
+    def parameters(depth: int) -> tuple[str, ...]:
+        tokens.expect("(")
+        names: tuple[str, ...] = ()
+        while not tokens.skip(")"):
+            names += (tokens.take(),)
+            tokens.descend(depth + len(names))
+            if not names[-1].isidentifier():
+                tokens.fail(f"{names[-1][:60]!r} cannot name a variable")
+        return names
+
+    def leaf(token: str, bound: tuple[str, ...]) -> Program:
         if next(leaves) > MAX_LEAVES:
             tokens.fail(f"a program has at most {MAX_LEAVES:,} leaves")
-        if token in primitives:
-            return primitives[token]
+        if token in bound:
+            return Index(bound.index(token))
+        if (known := primitives.get(token) or inventions.get(token)) is not None:
+            return known
         if re.fullmatch(r"\$[0-9]{1,9}", token):
-            if int(token[1:]) >= bound:
+            if int(token[1:]) >= len(bound):
                 tokens.fail(f"no lambda binds {token}")
             return Index(int(token[1:]))
         if (literal := _literal(token, primitives)) is None:
@@ -159,7 +181,7 @@ def parse_program(text: str, primitives: Mapping[str, Primitive]) -> Program:
             )
         return primitives.get(str(literal), literal)  # `01` is written back as `1`
 
-    result, _ = term(0, 0)
+    result, _ = term(0, ())
     tokens.finish()
     return result
 

@@ -146,8 +146,10 @@ class Domain:
         light._tasks = light._test = ()
         return light
 
-    def parse(self, text: str) -> Program:
-        return parse_program(text, self.primitives)
+    def parse(self, text: str, library: Library | None = None) -> Program:
+        """A program as it is stored or as it is shown. `library` gives the names of inventions."""
+        names = {} if library is None else library.names
+        return parse_program(text, self.primitives, {name: i for i, name in names.items()})
 
     def literals(self, task: Task) -> tuple[Literal, ...]:
         """The literals that a prepared task suggests."""

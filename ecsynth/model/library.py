@@ -187,12 +187,20 @@ class Library:
         """A program for people to read."""
         return readable(program, self.names)
 
+    def definitions(self) -> list[tuple[str, Type, str]]:
+        """The name, the type and the readable body of each invention."""
+        return [(self.names.get(i, ""), infer_type(i), self.show(i.body)) for i in self.inventions]
+
+    def __str__(self) -> str:
+        lines = [f"{name}: {t} = {body}" for name, t, body in self.definitions()]
+        return "\n".join(lines) or f"{len(self._primitives)} primitives, and no inventions"
+
     def _repr_html_(self) -> str:
         """Inventions, and then primitives from the heaviest."""
         primitives = sorted(self._primitives.values(), key=self.weight, reverse=True)
         rows = [
-            (self.names.get(i, ""), f"{self.weight(i):.2f}", infer_type(i), self.show(i.body))
-            for i in self.inventions
+            (name, f"{self.weight(i):.2f}", t, body)
+            for i, (name, t, body) in zip(self.inventions, self.definitions(), strict=True)
         ]
         rows += [(str(p), f"{self.weight(p):.2f}", infer_type(p), "") for p in primitives]
         caption = f"{len(self.inventions)} inventions and {len(primitives)} primitives"

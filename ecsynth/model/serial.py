@@ -64,6 +64,19 @@ def validated(data: Any, shape: type[T]) -> T:
         raise EcsynthError(f"nested more than {MAX_NESTING} deep") from None
 
 
+class _Header(msgspec.Struct):
+    version: int
+
+
+def versioned(data: Any, shape: type[T], newest: int, kind: str) -> T:
+    """`validated`, for a stored format. The version comes first, as a later one may not fit."""
+    with located(f"not {kind}"):
+        version = validated(data, _Header).version
+    if not 1 <= version <= newest:
+        raise EcsynthError(f"it has format {version}, and this ecsynth reads 1 to {newest}")
+    return validated(data, shape)
+
+
 def type_to_json(t: Type) -> dict[str, Any]:
     if isinstance(t, TypeVariable):
         return {"index": t.number}

@@ -72,12 +72,17 @@ def _items(value: Any) -> list[Any] | None:
     return None
 
 
+def _plain(value: Any) -> Any:
+    """An array of no dimensions has no length, and is taken for its number."""
+    return plain(value[()] if isinstance(value, np.ndarray) and not value.ndim else value)
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and abs(value) < 1e100  # type: ignore[operator, unused-ignore]
 
 
 def _described(value: Any, depth: int = 0) -> Features:
-    value = plain(value)
+    value = _plain(value)
     if _is_number(value):
         yield from {"value": value, "zero": value == 0, "even": value % 2 == 0}.items()
     elif isinstance(value, complex):
@@ -121,7 +126,7 @@ def _kind(character: str) -> str:
 
 def _compared(given: Any, wanted: Any) -> Features:
     """How an output stands to an input."""
-    given, wanted = plain(given), plain(wanted)
+    given, wanted = _plain(given), _plain(wanted)
     sources, results = _items(given), _items(wanted)
     if _is_number(given) and _is_number(wanted):
         yield from {"more by": wanted - given, "greater": wanted > given}.items()

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from ecsynth.errors import EcsynthError, located
+from ecsynth.errors import located
 from ecsynth.files.reading import read_json
-from ecsynth.model.serial import validated
+from ecsynth.model.serial import versioned
 from ecsynth.runs import store
 
 FILE, VERSION = "exhibits.json", 1
@@ -75,7 +75,4 @@ def read(folder: Path) -> Exhibits:
     if not (path := folder / FILE).exists():
         return Exhibits()
     with located(f"{path} (delete it for a page without examples)"):
-        raw = read_json(path)
-        if (version := validated(raw, store.Header).version) != VERSION:
-            raise EcsynthError(f"it has format {version}, and this ecsynth reads {VERSION}")
-        return validated(raw, Exhibits)
+        return versioned(read_json(path), Exhibits, VERSION, "a run's exhibits")

@@ -65,10 +65,6 @@ class Record:
     recogniser: Recogniser | None = None
 
 
-class Header(msgspec.Struct):
-    version: int
-
-
 class IterationData(msgspec.Struct):
     solved: int
     objective: float
@@ -182,13 +178,7 @@ def read_data(file: Path) -> RunData:
             raw = json.loads(file.read_bytes())
         except (ValueError, RecursionError) as error:
             raise EcsynthError(f"not JSON: {error}") from None
-        with located("not a saved run"):
-            version = serial.validated(raw, Header).version
-        if not 1 <= version <= VERSION:
-            raise EcsynthError(
-                f"the run has format {version}, and this ecsynth reads 1 to {VERSION}"
-            )
-        return serial.validated(raw, RunData)
+        return serial.versioned(raw, RunData, VERSION, "a saved run")
 
 
 def read(path: Path, domain: Domain) -> Record:

@@ -18,7 +18,7 @@ from typing import Annotated, Any
 import msgspec
 
 from ecsynth import quantities
-from ecsynth.errors import EcsynthError, located
+from ecsynth.errors import EcsynthError, located, require
 from ecsynth.runs import allotment
 from ecsynth.runs.settings import DEFAULT_MEMORY
 from ecsynth.sweeps.job import Job, Ticket
@@ -97,10 +97,9 @@ class Slurm(msgspec.Struct):
     def submit(self, jobs: Sequence[Job], out: Path) -> Iterator[str]:
         """Gives each array's id. A job's ticket is written first, so that it is never queued
         without its folder saying so."""
-        try:
-            import submitit
-        except ImportError:
-            raise EcsynthError("Slurm needs submitit: pip install 'ecsynth[slurm]'") from None
+        require("submitit", "slurm")
+        import submitit
+
         if not shutil.which("sbatch") or not shutil.which("srun"):
             raise EcsynthError("Slurm's sbatch and srun are not here; to run here, give --local")
         options = self.options(jobs)

@@ -107,6 +107,9 @@ def test_numbers_stay_text_where_text_is_wanted(write):
         ("a,b\n1,2\n1,2,3\n", "line 3 has 3 cells"),
         ('a,b\n1,2\n"1,2\n', "line 3: .* check the quotes"),
         ("group,,other\na,b,c\n1,2,3\n", "line 1: column 2 needs a name"),
+        ("a,b\n$1.5,2\n$3,4\n", "line 2, column 'a': .*or call the column 'a: text'"),
+        ("a;b\n1.200,50 €;2\n;3\n", "line 2, column 'a'"),
+        ("a,b\n2,15%\n", "line 2, column 'b'"),
         ("a,b\n", "no row has an output"),
         ("a\n1\n", "two columns"),
     ],
@@ -114,6 +117,40 @@ def test_numbers_stay_text_where_text_is_wanted(write):
 def test_doubtful_tables_are_refused(write, text, message):
     with pytest.raises(EcsynthError, match=f"t.csv: .*{message}"):
         read_tasks(write("t.csv", text), MIXED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ada,ADA\nbo,BO\n",
+        "Ada King,King\nBo Li,Li\n",
+        "Ada;King;Ada King\nBo;Li;Bo Li\n",
+        "ada king,A.K\nbo li,B.L\n",
+        "ada@x.org,one\nbo@y.de,two\n",
+        "cat,cats\ndog,dogs\n",
+        "ada,3\nbo,2\n",
+        "ada,yes\nbo,no\ncy,yes\ndi,yes\n",
+    ],
+)
+def test_a_first_example_is_not_lost_as_a_header(write, text):
+    with pytest.raises(EcsynthError, match=r"t\.csv: line 1 looks like an example"):
+        read_tasks(write("t.csv", text), TEXT)
+    delimiter = ";" if ";" in text else ","
+    width = text.partition("\n")[0].count(delimiter)
+    for names in ("input", "output"), ("Full Name", "Last Name"), ("x", "y"), ("a: text", "a"):
+        header = delimiter.join([names[0]] * width + [names[1]])
+        [task] = read_tasks(write("t.csv", f"{header}\n{text}"), TEXT)
+        assert len(task.examples) == text.count("\n")
+
+
+def test_money_is_text_where_the_domain_has_no_such_number(write):
+    [task] = read_tasks(write("t.csv", "a,b\n$1.5,15%\n"), TEXT)
+    assert task.examples == ((("$1.5",), "15%"),)
+
+
+def test_a_domain_file_without_its_ending_is_pointed_out(write):
+    with pytest.raises(EcsynthError, match=r"did you mean .*mine\.py"):
+        load_domain(write("mine.py", "").with_suffix(""))
 
 
 def test_another_encoding_is_named(write):

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ecsynth
+from ecsynth.cli.infer import _noisy
 from ecsynth.domains import numbers, regex
 
 
@@ -72,3 +73,9 @@ def test_learning_on_graded_likelihoods_gives_generators():
     run = ecsynth.learn("regex", tasks, steps=400_000, jobs=1, progress=False)
     assert run.train.solved >= 10
     assert re.fullmatch(r"\$[0-9]+", run.train["price"].best().sample(random.Random(0)))
+
+
+def test_the_noise_option_keeps_what_else_a_task_has():
+    task = ecsynth.Task("t", [(("a",), "b")], constants=["Dr. "], queries=[("c",)])
+    noisy = _noisy(task, 0.9, 10)
+    assert (noisy.constants, noisy.queries) == (task.constants, task.queries)

@@ -138,3 +138,26 @@ def test_random_programs_compute_the_same_values():
 def test_a_bare_signature_cannot_be_exported():
     with pytest.raises(EcsynthError, match="no definition"):
         to_python(Primitive("unknown", INT))
+
+
+def test_what_is_shown_can_be_read_back():
+    twice = domain.parse("#(lambda (lambda (+ $1 (+ $0 $0))))")
+    library = domain.library.with_invention(twice)
+    drawn = sample_programs(library, parse_type("list(int) -> int -> list(int)"), max_size=20)
+    programs = list(itertools.islice(drawn, 200))
+    assert any("f1" in library.show(program) for program in programs)
+    for program in programs:
+        assert domain.parse(library.show(program), library) == program
+        assert domain.parse(readable(program)) == program
+    assert str(library) == "f1: int -> int -> int = (lambda (x y) (+ x (+ y y)))"
+
+
+def test_named_variables_have_scopes():
+    assert str(domain.parse("(lambda (car x) (lambda (x) (+ x car)))")) == (
+        "(lambda (lambda (lambda (+ $0 $2))))"
+    )
+    assert str(domain.parse("(lambda (car empty) )")) == "(lambda (car empty))"
+    with pytest.raises(EcsynthError, match="unknown name 'x'"):
+        domain.parse("(lambda (x) #(+ x 1))")
+    with pytest.raises(EcsynthError, match="nested more than"):
+        domain.parse(f"(lambda ({'x ' * 10_000}) x)")

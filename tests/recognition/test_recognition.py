@@ -202,3 +202,10 @@ def test_a_run_saves_its_network_and_solve_uses_it(dreamer, tmp_path, monkeypatc
     assert ecsynth.load(tmp_path, STAMPS).solve(task, steps=40_000).solved
     assert ecsynth.solve(STAMPS, task, library=tmp_path, steps=40_000).solved
     assert not ecsynth.solve(STAMPS, task, library=tmp_path, steps=40_000, recognition=False).solved
+
+
+def test_an_array_of_no_dimensions_has_the_features_of_its_number():
+    def seen(wrap):
+        return features(STAMPS, Task("t", [((wrap(3.0),), wrap(4.0))], type="real -> real"))
+
+    assert seen(np.array) == seen(float)

@@ -249,3 +249,9 @@ def test_names_stay_text_in_a_drawing():
     domain = Domain("", primitives=[times, weight("<b>&")])
     found = train(domain.parse("(lambda (times <b>& $0))"), [((1.0,), 2.0)])
     assert "<b>&" in texts(found.draw()) and "<b>&" in texts(found.draw_unrolled(1.0))
+
+
+def test_a_search_takes_bare_examples_as_training_does():
+    domain = Domain("lines", primitives=[times, weight("k")])
+    found = search_and_train(domain, [((x,), 3.0 * x) for x in (1.0, 2.0)], steps=500)
+    assert found(5.0) == pytest.approx(15)
