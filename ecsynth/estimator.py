@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ecsynth.regressing import fit
 from ecsynth.regression.operators import DEFAULT, Reals
 
-DEFAULT_STEPS = 300_000
+DEFAULT_STEPS = 1_000_000
 
 
 class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """`operators`, `time` and `steps` are those of `ecsynth.fit`.
 
-    Without a budget it takes 300,000 steps, so that a fit is repeatable. After `fit` it has the
+    Without a budget it takes a million steps, so that a fit is repeatable. After `fit` it has the
     Python `expression_`, and the whole `regression_`.
     """
 

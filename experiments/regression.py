@@ -25,6 +25,8 @@ from scipy.optimize import least_squares
 import ecsynth
 
 ROWS, NOISE, FAR, TOLERANCE = 200, 0.01, 4, 1e-3
+STRICT = 1e-7
+"""Ours must be this near, which no approximation is. Operon computes in single precision."""
 ROW_COUNTS = (1_000, 100_000)
 SCALED = ("nguyen-7", "coulomb", "relativistic mass", "damped oscillation", "projectile")
 
@@ -129,10 +131,10 @@ def sample(problem, count, random, far=1):
     return x[np.isfinite(y)], y[np.isfinite(y)]
 
 
-def is_exact(expression, far, **more):
+def is_exact(expression, far, tolerance=TOLERANCE, **more):
     x, y = far
     errors = abs(value(expression, x, **more) - y) / (abs(y) + TOLERANCE * np.median(abs(y)))
-    return bool(np.mean(errors < TOLERANCE) >= 0.99)
+    return bool(np.mean(errors < tolerance) >= 0.99)
 
 
 def has_true_form(expression, clean, far):
@@ -150,8 +152,8 @@ def has_true_form(expression, clean, far):
             return ast.parse(f"({node.value} * c[{len(start) - 1}])", mode="eval").body
 
     loose = ast.unparse(Loosen().visit(ast.parse(expression)))
-    if is_exact(expression, far) or not start:
-        return is_exact(expression, far)
+    if is_exact(expression, far, STRICT) or not start:
+        return is_exact(expression, far, STRICT)
 
     def residuals(c):
         return np.nan_to_num((value(loose, clean[0], c=c) - clean[1]) / clean[1].std(), nan=1e6)
@@ -159,7 +161,7 @@ def has_true_form(expression, clean, far):
     c = least_squares(
         residuals, np.ones(len(start)), xtol=1e-14, ftol=1e-14, gtol=1e-14, max_nfev=50
     ).x
-    return is_exact(loose, far, c=c) and bool(abs(c).min() > 1e-3)
+    return is_exact(loose, far, 1e-5, c=c) and bool(abs(c).min() > 1e-3)
 
 
 def recovery(system, name, problem, arguments, noise):
@@ -167,13 +169,13 @@ def recovery(system, name, problem, arguments, noise):
     (x, y), far = sample(problem, ROWS, random), sample(problem, 1000, random, FAR)
     noisy = y + noise * y.std() * random.normal(size=len(y))
     result, others = run(system, x, noisy, arguments)
-    found = [result["expression"], *others]
-    right = any(has_true_form(e, (x, y), far) if noise else is_exact(e, far) for e in found)
+    found, near = [result["expression"], *others], STRICT if system == "ecsynth" else TOLERANCE
+    right = any(has_true_form(e, (x, y), far) if noise else is_exact(e, far, near) for e in found)
     return {"right": right, **result}
 
 
 def real_tables():
-    """Diabetes is the one regression table of any size. Of the others, a measurement is the target."""
+    """Only diabetes is meant for regression. In the others, a measurement is the target."""
     from sklearn import datasets
 
     yield "diabetes", *datasets.load_diabetes(return_X_y=True)

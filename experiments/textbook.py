@@ -1,6 +1,7 @@
 """Textbook formulas, each with the range of its variables. `regression.py` uses them.
 
-Every second one of FORMULAS is held out from tuning.
+Every second one of FORMULAS is held out from tuning. The "second" set was written after the first
+round of tuning, and used in the next. The "fresh" set was written last.
 """
 
 FORMULAS = {
@@ -86,4 +87,26 @@ SETS["second"] = {
     "clausius-mossotti": ("1 + n * a / (1 - n * a / 3)", "n a 0 1"),
     "relativistic doppler": ("f * sqrt((c + v) / (c - v))", "f 1 5, v 0.5 2, c 3 6"),
     "log mean difference": ("k * (a - b) / log(a / b)", "k a b 1 5"),
+}
+SETS["fresh"] = {
+    "escape speed": ("sqrt(2 * 6.674e-11 * m / r)", "m 1e22 1e25, r 1e6 1e7"),
+    "nernst": ("e - 0.0257 / z * log(p / q)", "e 0 1, z p q 1 4"),
+    "newton cooling": ("a + (b - a) * exp(-0.27 * t)", "a 10 25, b 50 90, t 0 10"),
+    "catenary": ("a * (exp(x / a) + exp(-x / a)) / 2", "a 1 3, x -3 3"),
+    "malus": ("i * cos(a - b)**2", "i 1 5, a b 0 3"),
+    "incline": ("9.81 * m * (sin(a) - k * cos(a))", "m 1 5, a 0.1 1.4, k 0.1 0.8"),
+    "ring field": ("8.99 * q * z / (z**2 + r**2)**1.5", "q z r 1 5"),
+    "three resistors": ("1 / (1 / a + 1 / b + 1 / c)", "a b c 1 5"),
+    "sutherland": ("1.458e-6 * t**1.5 / (t + 110.4)", "t 150 1200"),
+    "shannon": ("b * log(1 + s / n) / log(2)", "b s n 1 5"),
+    "otto cycle": ("1 - r**(1 - g)", "r 4 12, g 1.2 1.7"),
+    "terminal speed": ("sqrt(2 * m * 9.81 / (d * a * c))", "m d a c 1 5"),
+    "yukawa": ("-g**2 * exp(-1.43 * m * r) / r", "g 1 3, m r 0.3 2"),
+    "weibull": ("1 - exp(-(x / s)**1.7)", "x 0.1 4, s 1 3"),
+    "relativistic energy": ("sqrt((p * c)**2 + (m * c**2)**2)", "p m c 1 4"),
+    "trajectory": ("x * sin(a) / cos(a) - 4.905 * (x / (v * cos(a)))**2", "x 1 9, a 0.2 1.1, v 8 20"),
+    "substrate inhibition": ("3.1 * s / (0.6 + s + s**2 / 4.2)", "s 0.1 10"),
+    "standing wave": ("2 * a * sin(k * x) * cos(w * t)", "a k x w t 0.5 2"),
+    "paramagnet": ("n * m * (1 - 2 / (exp(2 * m * b / t) + 1))", "n m b 0.5 2, t 1 5"),
+    "annuity": ("p * r / (1 - (1 + r)**-n)", "p 1 5, r 0.02 0.3, n 2 15"),
 }

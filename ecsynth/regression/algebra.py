@@ -2,21 +2,34 @@
 
 A base is a column, a bracketed sum, or a call of an operator that is not arithmetic. Every term has
 a coefficient to fit, and like terms and factors are merged as they meet, so that the search does
-not have to. Making a formula that has no value raises ArithmeticError or ValueError.
+not have to. Making a formula that has no value raises one of NO_VALUE.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, ParamSpec, TypeVar
 
+from ecsynth.language.evaluation import Undefined
 from ecsynth.regression.operators import BUNDLED, function_of
 
 POSITIVE, COLUMN, BRACKET, CALL = range(4)
 """The kinds of base. POSITIVE is a column that holds no negative number."""
 
 MAX_POWER = 24
+NO_VALUE = (ArithmeticError, ValueError, Undefined)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def attempt(function: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T | None:
+    """None where a formula turns out to have no value, or cannot be written in the library."""
+    try:
+        return function(*arguments, **named)
+    except NO_VALUE:
+        return None
 
 
 class Base(NamedTuple):

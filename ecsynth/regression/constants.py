@@ -16,9 +16,9 @@ from scipy.optimize import leastsq
 
 from ecsynth.model.fitting import shortest
 from ecsynth.regression import kernel
-from ecsynth.regression.algebra import Sum
+from ecsynth.regression.algebra import Sum, attempt
 from ecsynth.regression.operators import Reals
-from ecsynth.regression.spelling import LN_10, RATIOS, Language
+from ecsynth.regression.spelling import LN_10, RATIOS, Language, Unspellable
 from ecsynth.regression.tape import Tape
 
 FLOOR = 1e-24
@@ -29,8 +29,13 @@ SMALL_PART = 0.03
 SPREADS, RATIO_DIGITS = 1.5, 4
 """A constant may move by so many standard errors to lose digits, and is taken for a ratio only if
 it would need more digits than this."""
+UNSPELLABLE = 1e6
+"""The nats of a formula that needs a missing operator, until snapping has had its turn."""
 SIMPLE = sorted(RATIOS)
 CANDIDATE_STEPS, VALUES_PER_STEP = 30, 3000
+
+Savings = Callable[[int, float], list[tuple[float, float]]]
+"""From a number's position and value, simpler values, each with about the nats that it saves."""
 
 
 class Fit(NamedTuple):
@@ -39,8 +44,9 @@ class Fit(NamedTuple):
     formula: Sum
     loss: float
     nats: float
-    long: int = 0
-    shape: object = None
+    long: int
+    shape: object
+    nodes: int
 
     def length(self, rows: float) -> float:
         return self.nats + rows / 2 * math.log(self.loss)
@@ -91,12 +97,12 @@ class Sample:
         which is also where the others start from."""
         if len(tape.steps) > MAX_NODES or len(free) > max(len(self) - 1, 1):
             return math.inf
-        errors = self.residuals(tape)
-        if errors.max() >= kernel.FAR:
+        if not math.isfinite(tape.run().sum()):
             return math.inf
         if linear := [i for i in tape.outer if i in free]:
-            lines = self.jacobian(tape, linear)
-            tape.numbers[linear] = combination(lines, tape.numbers[linear] @ lines - errors)
+            held = [tape.coefficients[i].node for i in tape.outer if i not in free]
+            rest = (self.target - tape.values[held].sum(axis=0)) * self.weights
+            tape.numbers[linear] = combination(self.jacobian(tape, linear), rest)
         if len(linear) < len(free):
             self._descend(tape, free)
         loss = self.loss(tape)
@@ -121,39 +127,57 @@ class Sample:
     def simplified(self, tape: Tape, loss: float, rows: float) -> Fit:
         """A solved formula without the terms, coefficients and odd powers that do not pay for
         themselves, if the data counted as so many rows."""
-        free = tape.free()
-        while True:
-            doubt = Doubt(self, tape, free, loss)
-            fit = self._priced(tape, doubt, loss)
-            if not (stages := doubt.snaps(self._savings(tape), rows / len(self))):
-                return fit
-            for numbers, saved in stages[:: -max(len(stages) - 1, 1)]:  # all, or else the first
+        doubt = Doubt(self, tape, tape.free(), loss)
+        fit = self._priced(tape, doubt, loss)
+        while stages := doubt.snaps(self._savings(tape, doubt, rows), rows / len(self)):
+            for numbers in stages[:: -max(len(stages) - 1, 1)]:  # all, or else the first
                 tape.numbers[:] = numbers
-                simpler = self.tape(tape.result())
-                found = self.solve(simpler, free := simpler.free(ones=False))
-                if rows / 2 * math.log(found / loss) < saved and len(free) < len(doubt.free):
-                    tape, loss = simpler, found
+                found = attempt(self._refitted, tape)
+                if found and found[2].length(rows) < fit.length(rows) - 0.1:
+                    tape, doubt, fit = found
                     break
             else:
-                return fit
+                break
+        if fit.nats >= UNSPELLABLE:
+            raise Unspellable
+        return fit
 
-    def _savings(self, tape: Tape) -> Callable[[int, float], list[tuple[float, float]]]:
-        """The simplest values for a number, each with about the nats that it would save."""
+    def _refitted(self, snapped: Tape) -> tuple[Tape, Doubt, Fit] | None:
+        tape = self.tape(snapped.result())
+        if (loss := self.solve(tape, free := tape.free(ones=False))) == math.inf:
+            return None
+        return tape, (doubt := Doubt(self, tape, free, loss)), self._priced(tape, doubt, loss)
+
+    def _savings(self, tape: Tape, doubt: Doubt, rows: float) -> Savings:
+        """Under the approximation, a term's own numbers could make up for a coefficient of 0. So a
+        term that has some is dropped only if it is small as it stands."""
         number, column = self.language.number_nats + 2 * LN_10, self.language.column_nats
+        scaling = number if "mul" in self.language.operators else UNSPELLABLE
 
         def savings(position: int, value: float) -> list[tuple[float, float]]:
             if position not in tape.coefficients:
                 return [(round(value), 2 * number), (round(2 * value) / 2, 1.5 * number)]
-            whole = number + 2 * column * (len(tape.coefficients[position].numbers) - 1)
-            return [(0.0, whole + 1), (math.copysign(1, value), number if whole > number else 2)]
+            inside = tape.coefficients[position].numbers[:-1]
+            whole = number + 2 * column * len(inside)
+            unit = [(math.copysign(1, value), scaling if inside else 2)]
+            loose = any(other in inside for other in doubt.free)
+            large = rows / 2 * math.log1p(doubt.rises[position]) > 2 * whole
+            return unit if loose and large else [(0.0, whole + 1), *unit]
 
         return savings
 
     def _priced(self, tape: Tape, doubt: Doubt, loss: float) -> Fit:
         formula, digits = tape.result(), doubt.digits()
-        nats = self.language.nats(self.language.tree(formula), digits=False)
+        nats = attempt(self.language.nats, self.language.tree(formula), False) or UNSPELLABLE
         long = sum(count > RATIO_DIGITS for count in digits)
-        return Fit(formula, loss, nats + LN_10 * (sum(digits) - len(digits)), long, tape.shape())
+        return Fit(
+            formula,
+            loss,
+            nats + LN_10 * (sum(digits) - len(digits)),
+            long,
+            tape.shape(),
+            len(tape.steps),
+        )
 
     def fitted(self, formula: Sum) -> Fit | None:
         tape = self.tape(formula)
@@ -180,6 +204,9 @@ class Doubt:
         self.free, self._numbers = free, tape.numbers.copy()
         lines = sample.jacobian(tape, free)
         sizes = np.sqrt(np.einsum("ij,ij->i", lines, lines)) + 1e-150
+        rises = (sizes * tape.numbers[free]) ** 2 / loss
+        self.rises = dict(zip(free, rises.tolist(), strict=True))
+        """By what share the loss would rise if one number alone were 0."""
         lines /= sizes[:, None]
         inverse = np.linalg.inv(lines @ lines.T + 1e-14 * np.eye(len(free)))
         variance = loss / max(len(sample) - len(free), 1)
@@ -194,28 +221,22 @@ class Doubt:
         left[k] = left[:, k] = 0
         return left
 
-    def snaps(
-        self, savings: Callable[[int, float], list[tuple[float, float]]], weight: float
-    ) -> list[tuple[Reals, float]]:
-        """The numbers and the nats saved after each snap that pays, the surest first."""
-        numbers, covariance, saved, stages = self._numbers.copy(), self._covariance, 0.0, []
+    def snaps(self, savings: Savings, weight: float) -> list[Reals]:
+        """The numbers after each snap that pays, the surest first."""
+        numbers, covariance = self._numbers.copy(), self._covariance
+        stages: list[Reals] = []
         while True:
             variances, values = covariance.diagonal().tolist(), numbers[self.free].tolist()
             options = [
-                (
-                    weight * (value - simple) * (value - simple) / variance / 2 - nats,
-                    k,
-                    simple,
-                    nats,
-                )
+                (weight * (value - simple) * (value - simple) / variance / 2 - nats, k, simple)
                 for k, (variance, value) in enumerate(zip(variances, values, strict=True))
                 if variance > 0
                 for simple, nats in savings(self.free[k], value)
             ]
             if not options or (best := min(options))[0] >= 0:
                 return stages
-            covariance, saved = self._fix(numbers, covariance, best[1], best[2]), saved + best[3]
-            stages.append((numbers.copy(), saved))
+            covariance = self._fix(numbers, covariance, *best[1:])
+            stages.append(numbers.copy())
 
     def digits(self) -> list[int]:
         """About how many each number needs."""

@@ -15,6 +15,7 @@ from ecsynth.language.program import Invention, Program
 from ecsynth.regression import algebra
 from ecsynth.regression.algebra import ONE, Sum
 from ecsynth.regression.bank import Bank
+from ecsynth.regression.chance import between, draw
 from ecsynth.regression.constants import Sample
 from ecsynth.regression.operators import Reals, Rows
 from ecsynth.regression.spelling import PI, applied
@@ -22,6 +23,8 @@ from ecsynth.regression.spelling import PI, applied
 MOST_COLUMNS, MOST_CALLS, VALUES_PER_STEP = 8, 40, 120
 ARITHMETIC = ("add", "sub", "mul", "div", "square", "sqrt")
 DRESS_NATS, DRESSED_TERMS = 8.0, 200
+SHIFTED, PERIODIC = ("log", "sqrt", "div"), ("sin", "cos", "tan")
+DRESS_SHARES = {"exp": 2.5, "div": 2.5, "sin": 1.5, "cos": 1.5}
 USUAL_SCALES = (0.5, 1.0, 2.0, 3.0, math.pi, 2 * math.pi)
 
 
@@ -43,6 +46,9 @@ class Terms:
 
     def __len__(self) -> int:
         return len(self.nats)
+
+    def any_cheap(self, random: np.random.Generator) -> Sum:
+        return self.formula(int(between(random, 1, min(len(self), 100) + 1)) - 1) if self else ONE
 
     def first(self, count: int) -> Terms:
         return Terms(self.values[:count], self.nats[:count], self.formula)
@@ -88,7 +94,8 @@ class Dictionary:
         deep: int,
         random: np.random.Generator,
     ) -> None:
-        self._sample, self._random, self._language = sample, random, sample.language
+        self.sample, self.columns, self.random = sample, columns, random
+        self._language = sample.language
         nats = sample.language.column_nats
         every = [Entry(c, line, nats) for c, line in zip(columns, sample.columns, strict=True)]
         one = Entry(ONE, np.ones(len(sample)), sample.language.number_nats)
@@ -109,15 +116,13 @@ class Dictionary:
     def any_dressed(self) -> Terms:
         """Those of one operator. Among all terms, one that fits by chance would often beat the one
         that is right but for its constant."""
-        return (
-            self.dressed[self._random.integers(len(self.dressed))] if self.dressed else self.general
-        )
+        return draw(self.random, self.dressed) if self.dressed else self.general
 
     def _some(self, every: list[Entry], parts: Sequence[Sum]) -> list[Entry]:
         """Of many columns, a random few, with a preference for those that are in use."""
         terms = [term for part in parts for inner in algebra.sums(part) for term in inner]
         used = {algebra.alone(base) for term in terms for base, _ in term.factors}
-        ranks = [self._random.random() - 0.7 * (entry.formula in used) for entry in every]
+        ranks = [self.random.random() - 0.7 * (entry.formula in used) for entry in every]
         return [every[i] for i in sorted(np.argsort(ranks)[:MOST_COLUMNS])]
 
     def _costs(self, *names: str) -> dict[Program, float]:
@@ -128,13 +133,13 @@ class Dictionary:
         return self._terms(Bank(costs, *_stacked(leaves)), leaves, size + len(leaves))
 
     def _terms(self, bank: Bank, leaves: list[Entry], size: int) -> Terms:
-        bank.grow(size, self._random)
+        bank.grow(size, self.random)
         return Terms(bank.values, bank.nats, functools.partial(_formula, bank, leaves))
 
     def _calls(self, some: list[Entry]) -> list[Entry]:
         """Single calls and sums, at a discount, since products of them are what is wanted. Each
         operator's discount is random, so that over the epochs each gets a turn to go deep."""
-        arithmetic, random = self._costs("mul", "div", "square", "sqrt"), self._random
+        arithmetic, random = self._costs("mul", "div", "square", "sqrt"), self.random
         others = [p for p in self._language.productions if p not in arithmetic]
         usual, calls = self._costs("sub", "sin", "cos"), []
         for production in others:
@@ -148,38 +153,30 @@ class Dictionary:
                     calls.append(Entry(formula, bank.values[i], nats + 2 * len(formula) - 1))
         return calls
 
-    def _dressed(self, size: int) -> list[Terms]:
-        """Calls of `c * u`, and calls and powers of `1 + c * u`, for cheap `u` and random `c`."""
-        random, language = self._random, self._language
+    def _dressed(self, size: int) -> dict[Terms, float]:
+        """For each operator, its calls of `c * u` or `1 + c * u` for cheap `u`, and its share."""
         inner = joined(self.monomials.first(DRESSED_TERMS), self.general.first(DRESSED_TERMS))
-        unary = [n for n in language.operators if n not in (PI, *ARITHMETIC)]
-        ways = [(name, 0.0) for name in unary if name != "log"]
-        ways += [(name, 0.0) for name in unary if name in ("sin", "cos")]
-        ways += [
-            (name, 1.0) for name in ("log", "sqrt", "div", "div") if name in language.operators
-        ]
-        parts = []
-        for name, shift in ways:
-            count = size // len(ways)
-            picks = (
-                np.exp(random.random(count) ** 1.5 * math.log(min(len(inner), DRESSED_TERMS))) - 1
-            ).astype(int)
-            values = inner.values[picks]
-            periodic = name in ("sin", "cos", "tan")
-            spread = values.std(axis=1) if periodic else abs(values).mean(axis=1)
-            scales = (
-                random.uniform(0.2, 9, count) if periodic else np.exp(random.normal(0, 1.2, count))
-            )
-            scales = np.where(
-                random.random(count) < 0.25, random.choice(USUAL_SCALES, count), scales / spread
-            )
-            scales *= 1 if periodic else random.choice([-1, 1], count)
-            parts.append(self._dress(name, shift, inner, picks, scales))
-        return [part for part in parts if len(part)]
+        names = [n for n in self._language.operators if n in SHIFTED or n not in (PI, *ARITHMETIC)]
+        shares, made = [DRESS_SHARES.get(name, 1.0) for name in names], {}
+        for name, share in zip(names, shares, strict=True) if inner else ():
+            ranks = self.random.random(1 + int(size * share / sum(shares))) ** 1.5
+            picks = (min(len(inner), DRESSED_TERMS) ** ranks - 1).astype(int)
+            if terms := self._dress(name, inner, picks, self._scales(name, inner.values[picks])):
+                made[terms] = share
+        return made
 
-    def _dress(self, name: str, shift: float, inner: Terms, picks: Any, scales: Reals) -> Terms:
+    def _scales(self, name: str, values: Reals) -> Reals:
+        """Mostly at random, around what makes the argument vary by about 1."""
+        random, count = self.random, len(values)
+        usual = np.where(random.random(count) < 0.25, random.choice(USUAL_SCALES, count), np.nan)
+        if name in PERIODIC:
+            return np.where(usual > 0, usual, random.uniform(0.2, 9, count) / values.std(axis=1))
+        scales = np.exp(random.normal(0, 1.2, count)) / abs(values).mean(axis=1)
+        return np.where(usual > 0, usual, scales) * random.choice([-1, 1], count)
+
+    def _dress(self, name: str, inner: Terms, picks: Any, scales: Reals) -> Terms:
         """A binary operator gets 1 as its first argument."""
-        operator = self._language.operators[name]
+        operator, shift = self._language.operators[name], float(name in SHIFTED)
         first = self._language.arity(name) - 1
 
         def formula(i: int) -> Sum:

@@ -16,8 +16,8 @@ from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.library import Library
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
+from ecsynth.regression.algebra import attempt
 from ecsynth.regression.data import given_data
-from ecsynth.regression.judge import attempt
 from ecsynth.regression.search import FormulaSearch, compile_kernel
 from ecsynth.regression.spelling import Language, applied
 from ecsynth.regression.tape import predictions

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from ecsynth.language.evaluation import Undefined
 from ecsynth.regression import kernel
-from ecsynth.regression.algebra import Sum
+from ecsynth.regression.algebra import ONE, Sum, attempt
 from ecsynth.regression.constants import Effort, Fit, Sample
 from ecsynth.regression.operators import Reals
 from ecsynth.regression.spelling import Language
 from ecsynth.regression.tape import predictions
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 JUDGED_ROWS, FINAL_ROWS, WORST_ROWS = 1000, 20_000, 8
 EXACT, NEARLY = 1e-19, 1e-10
@@ -27,18 +21,11 @@ RELATIVE_LOSS, RELATIVE_NATS = 0.01, 5.0
 """Errors are taken to be relative only if they are then this small, and this much likelier."""
 
 
-def attempt(function: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T | None:
-    """None where a formula turns out to have no value, or cannot be written in the library."""
-    try:
-        return function(*arguments, **named)
-    except (ArithmeticError, ValueError, Undefined):
-        return None
-
-
 class Judge:
     """Keeps two fronts of cost against loss on some of the rows: for errors of one size, and for
     errors in proportion to the target."""
 
+    @np.errstate(all="ignore")
     def __init__(
         self,
         columns: Reals,
@@ -71,19 +58,25 @@ class Judge:
         ends = self._some(self._ends, count // 10)
         return self._sample(np.union1d(ends, self._some(self._rows, count)), relative)
 
-    def hear(self, formula: Sum, fit: Fit | None = None, source: Sample | None = None) -> None:
-        """Consider a formula, which comes with its `fit` if its `source` is one of `samples`."""
-        for sample, front in zip(self.samples, self._fronts, strict=True):
-            if source and source.relative != sample.relative and not self._leads(formula, source):
-                continue
-            new = fit if fit and sample is source else attempt(sample.fitted, formula)
-            if new and not any(_dominates(old, new) for old in front):
-                front[:] = [old for old in front if not _dominates(new, old)] + [new]
-                self._reconsider()
+    @np.errstate(all="ignore")
+    def hear(self, formula: Sum) -> None:
+        for sample in self.samples:
+            self._place(attempt(sample.fitted, formula), sample.relative)
 
-    def _leads(self, formula: Sum, source: Sample) -> bool:
-        front = self._fronts[source.relative]
-        return not front or self._best(source.relative).formula == formula
+    def hear_fit(self, fit: Fit, source: Sample) -> None:
+        """A formula is tried under the other kind of error too if it takes the lead."""
+        own, other = self.samples[source.relative], self.samples[not source.relative]
+        new = fit if source is own else attempt(own.fitted, fit.formula)
+        if self._place(new, own.relative) and self._best(own.relative) is new:
+            self._place(attempt(other.fitted, fit.formula), other.relative)
+
+    def _place(self, new: Fit | None, relative: bool) -> bool:
+        front = self._fronts[relative]
+        if new is None or any(_dominates(old, new) for old in front):
+            return False
+        front[:] = [old for old in front if not _dominates(new, old)] + [new]
+        self._reconsider()
+        return True
 
     def _best(self, relative: bool) -> Fit:
         return min(self._fronts[relative], key=lambda fit: fit.length(len(self._rows)))
@@ -96,6 +89,11 @@ class Judge:
         even, relative = (self._best(s.relative).length(len(s)) + s.offset for s in self.samples)
         loss = self._best(True).loss
         return loss < RELATIVE_LOSS and relative < even - RELATIVE_NATS
+
+    @property
+    def may_be_relative(self) -> bool:
+        """Whether an epoch under the other kind of error may be worth its time."""
+        return self.relative or self._best(False).loss < RELATIVE_LOSS
 
     def elite(self) -> list[Sum]:
         """The best formulas, if the data counted as more rows or as fewer."""
@@ -136,7 +134,7 @@ class Judge:
         self._ends = np.union1d(self._ends, worst)
         self._convene(np.union1d(self._rows, worst))
         self._least = self._due = math.inf
-        for formula in formulas:
+        for formula in (ONE, *formulas):
             self.hear(formula)
         return False
 

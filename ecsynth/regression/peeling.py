@@ -6,7 +6,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ecsynth.regression import algebra
 from ecsynth.regression.algebra import (
     ONE,
     Sum,
+    attempt,
     number,
     operate,
     product,
@@ -22,21 +23,20 @@ from ecsynth.regression.algebra import (
     times,
     total,
 )
-from ecsynth.regression.constants import FLOOR, Sample, combination
+from ecsynth.regression.chance import any_of, between, draw
+from ecsynth.regression.constants import FLOOR, combination
 from ecsynth.regression.dictionary import Dictionary, Terms
-from ecsynth.regression.judge import attempt
 from ecsynth.regression.operators import Reals
 from ecsynth.regression.pursuit import TERM_NATS, Advance, Block, Found, Pursuit
 from ecsynth.regression.spelling import applied
 
-T = TypeVar("T")
 Chosen = Sequence[tuple[Sum, Reals, float]]
 
 Maker = Callable[[], Sum]
 
 SUM, PRODUCT, RATIO = "sum", "product", "ratio"
 FACTORS, SCREENED_VALUES, PASSED = 30, 30_000_000, 6
-MOST_COLUMNS, PAIRED = 12, 500
+MOST_COLUMNS, PAIRED, SCREEN_STEPS = 12, 500, 1000
 NUDGE, MOST_LOST = 1e-6, 0.2
 """Rows on which an operation cannot be undone are left out, up to this share of them."""
 
@@ -70,27 +70,20 @@ PEELS: dict[tuple[Layer, ...], float] = {
 """Chains of outer operations, outermost first, and how often each is tried."""
 
 
-def draw(random: np.random.Generator, weights: dict[T, float]) -> T:
-    left = random.random() * sum(weights.values())
-    return next(item for item, weight in weights.items() if (left := left - weight) <= 1e-9)
-
-
-def between(random: np.random.Generator, low: float, high: float) -> float:
-    """A number whose logarithm is uniform."""
-    return float(low * (high / low) ** random.random())
-
-
 def summed(chosen: Chosen) -> Sum:
     return total(*[scaled(formula, coefficient) for formula, _, coefficient in chosen])
 
 
-def multiplied(chosen: Chosen) -> Sum:
-    """A term that changes sign can only have a whole power."""
-    powers = [
-        (f, round(p) or math.copysign(1, p)) if v.min() < 0 < v.max() else (scaled(f, _sign(v)), p)
-        for f, v, p in chosen
-    ]
-    return product(1.0, powers)
+def multiplied(sample: Sample, powers: Sequence[tuple[Sum, float]]) -> Sum:
+    """The product of powers of sizes, up to its sign. A base that changes sign has a whole one."""
+
+    def signed(base: Sum, power: float) -> tuple[Sum, float]:
+        values = sample.tape(base).run()
+        if values.min() < 0 < values.max():
+            return base, round(power)
+        return scaled(base, _sign(values)), power
+
+    return product(1.0, [signed(*each) for each in powers])
 
 
 def _sign(values: Reals) -> float:
@@ -111,19 +104,14 @@ class Form(NamedTuple):
 
     kind: str
     terms: Terms
-    count: int | None = None
+    first: int | None = None
     most: int = 6
 
 
 class Peeler:
-    def __init__(
-        self,
-        sample: Sample,
-        columns: Sequence[Sum],
-        dictionary: Dictionary,
-        random: np.random.Generator,
-    ) -> None:
-        self._sample, self._dictionary, self._random = sample, dictionary, random
+    def __init__(self, dictionary: Dictionary) -> None:
+        self._dictionary, columns = dictionary, dictionary.columns
+        self._sample, self._random = sample, _ = dictionary.sample, dictionary.random
         operators = sample.language.operators
         self._peels = {p: w for p, w in PEELS.items() if all(o.needs in operators for o in p)}
         usable = [(c, v) for c, v in zip(columns, sample.columns, strict=True) if v.all()]
@@ -141,15 +129,17 @@ class Peeler:
         """What is always worth a try."""
         d = self._dictionary
         forms = [(Form(PRODUCT, d.logarithms), most) for most in (0, 1, 3)]
-        sums = [Form(SUM, d.monomials, len(self._sample.columns) + 1)]
+        sums = [Form(SUM, d.monomials, len(self._sample.columns))]
         sums += [Form(SUM, terms) for terms in (d.monomials, d.products, d.everything)]
         forms += [(form, most) for form in sums for most in (1, 3, 8)]
         forms += [(Form(RATIO, d.monomials, count), 5) for count in (8, 30, 150)]
         forms += [(Form(SUM, terms), 1) for terms in d.dressed]
         forms += [(Form(PRODUCT, terms.logarithms), 1) for terms in d.dressed]
-        return [functools.partial(self._formula, self._whole, *each) for each in forms]
+        return [functools.partial(self._formula, self._whole, *each) for each in forms] + [
+            self._closest
+        ]
 
-    def closest(self) -> Sum:
+    def _closest(self) -> Sum:
         """The best binary operator on any two terms, with no constant. It needs no arithmetic."""
         bank, formula = self._dictionary.bank, self._dictionary.bank_formula
         if (found := bank.closest(self._sample.target, among=PAIRED)) is None:
@@ -160,16 +150,12 @@ class Peeler:
     def screened(self, models: Sequence[Sum]) -> list[Maker]:
         """Many cores are given a few terms each, all at once, and the most promising go on.
         Their outer factors may be borrowed from the `models`."""
-        random, d = self._random, self._dictionary
+        random = self._random
+        self._sample.effort.steps += SCREEN_STEPS
         factors = dict.fromkeys([ONE, *[attempt(self._factor, models) for _ in range(FACTORS)]])
         cores = [core for factor in factors if factor for core in self._cores(factor)]
-        form = draw(random, {
-            Form(SUM, d.monomials): 3, Form(SUM, d.products): 3, Form(SUM, d.everything): 2,
-            Form(SUM, d.monomials, 150): 1, Form(PRODUCT, d.logarithms, most=3): 2,
-            Form(PRODUCT, d.any_dressed().logarithms, most=1): 2, Form(SUM, d.any_dressed(), most=1): 4, Form(RATIO, d.monomials, int(between(random, 10, 300))): 2,
-            Form(RATIO, d.products, 200): 1,
-        })  # fmt: skip
-        terms = min(form.count or len(form.terms), len(form.terms))
+        form = self._form()
+        terms = min(form.first or len(form.terms), len(form.terms))
         room = max(SCREENED_VALUES // (terms * len(self._sample)), 4)
         chances = np.array(
             [self._peels[core.peel] ** 0.5 * (2 - bool(core.factor[0].factors)) for core in cores]
@@ -183,6 +169,21 @@ class Peeler:
             lengths.argmin(axis=0) + 1 + random.choice([0, 0, 1, 3], len(cores)) * (form.most > 1)
         )
         return [functools.partial(self._formula, cores[i], form, int(mosts[i])) for i in best]
+
+    def _form(self) -> Form:
+        d, few = self._dictionary, int(between(self._random, 10, 300))
+        weights = {
+            Form(SUM, d.monomials): 3,
+            Form(SUM, d.monomials, 150): 1,
+            Form(SUM, d.products): 3,
+            Form(SUM, d.everything): 2,
+            Form(SUM, d.any_dressed(), most=1): 4,
+            Form(PRODUCT, d.logarithms, most=3): 2,
+            Form(PRODUCT, d.any_dressed().logarithms, most=1): 2,
+            Form(RATIO, d.monomials, few): 2,
+            Form(RATIO, d.products, 200): 1,
+        }
+        return draw(self._random, weights)
 
     def _lengths(self, cores: list[Core], form: Form) -> Reals:
         """For each number of terms and each core, about the description length."""
@@ -201,12 +202,11 @@ class Peeler:
     def _factor(self, models: Sequence[Sum]) -> Sum:
         random, way = self._random, self._random.random()
         if way < 0.3:
-            monomials = self._dictionary.monomials
-            factor = monomials.formula(int(between(random, 1, min(len(monomials), 100) + 1)) - 1)
+            factor = self._dictionary.monomials.any_cheap(random)
             return factor if len(factor) == 1 else ONE
         if way < 0.6:
             terms = [term for model in models for term in model]
-            factors = terms[random.integers(len(terms))].factors
+            factors = any_of(random, terms).factors if terms else ()
             powers = [(algebra.alone(b), p) for b, p in factors if random.random() < 0.7]
         else:
             slack, pairs = between(random, 0.05, 0.8), zip(self._columns, self._powers, strict=True)
@@ -242,9 +242,9 @@ class Peeler:
         if form.kind == PRODUCT:
             target, weights = _logarithm(target, weights)
         fixed = self._logarithms[: None if form.kind == PRODUCT else 1] * weights[..., None, :]
-        blocks = [Block(form.terms, weights, form.count)]
+        blocks = [Block(form.terms, weights, form.first)]
         if form.kind == RATIO:  # t = p / (1 + q) is t = p - t * q
-            blocks.append(Block(form.terms, -target * weights, form.count))
+            blocks.append(Block(form.terms, -target * weights, form.first))
         return target * weights, fixed, blocks
 
     def _formula(self, core: Core, form: Form, most: int) -> Sum:
@@ -272,7 +272,8 @@ class Peeler:
 
     def _product(self, core: Core, found: Found) -> Sum:
         powers = zip(self._columns, found.fixed[1:].tolist(), strict=True)
-        outer = multiplied([(*column, p) for column, p in powers] + found.terms[0])
+        chosen = [(c, p) for (c, _), p in powers] + [(f, p) for f, _, p in found.terms[0]]
+        outer = multiplied(self._sample, chosen)
         formula = times(outer, *[operate("exp", summed(chosen)) for chosen in found.terms[1:]])
         line = self._sample.tape(formula).run() * core.weights
         return scaled(formula, float(line @ (core.target * core.weights) / (line @ line)))

@@ -24,11 +24,11 @@ PRECISION = 2e-6
 
 
 class Block(NamedTuple):
-    """The first `count` of some terms, each multiplied row by row."""
+    """Some terms, or only the `first` so many, each multiplied row by row."""
 
     terms: Terms
     multiplier: Reals
-    count: int | None = None
+    first: int | None = None
 
 
 class Pick(NamedTuple):
@@ -52,10 +52,10 @@ class Advance:
         self.rest = _without(targets, self._basis)
         self._multipliers = [_single(block.multiplier) for block in blocks]
         pairs = zip(blocks, self._multipliers, strict=True)
-        self._left = [(m * m) @ block.terms.squares[: block.count].T for block, m in pairs]
+        self._left = [(m * m) @ block.terms.squares[: block.first].T for block, m in pairs]
         """The square of what of each term is outside the basis."""
         self._least = [PRECISION * left + 1e-30 for left in self._left]
-        self.nats = np.concatenate([block.terms.nats[: block.count] for block in blocks])
+        self.nats = np.concatenate([block.terms.nats[: block.first] for block in blocks])
         self._starts = np.cumsum([0, *[left.shape[1] for left in self._left]])
 
     def step(self, handicaps: Any) -> tuple[Any, Any, Reals]:

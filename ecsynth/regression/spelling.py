@@ -83,7 +83,14 @@ class Language:
                 self.operators[key(head)], self._nats[key(head)] = head, nats
         if self.number_nats == math.inf:
             raise EcsynthError("a library of formulas needs REAL, for their constants")
-        self.address = functools.cache(lambda name: address(self.operators[name]))
+        self._addresses: dict[str, int] = {}
+
+    def address(self, name: str) -> int:
+        if name not in self._addresses:
+            if name not in self.operators:
+                raise Unspellable(name)
+            self._addresses[name] = address(self.operators[name])
+        return self._addresses[name]
 
     def arity(self, name: str) -> int:
         return len(split(self.operators[name].type)[0])

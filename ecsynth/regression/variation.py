@@ -2,17 +2,17 @@
 
 Growth is guided. The slope of the formula at one of its parts says what a change there would do to
 each row, so one pursuit finds the term that would help most in that place. The other changes are
-blind, and rewrites keep the value and change the form.
+blind.
 """
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from ecsynth.regression import algebra
 from ecsynth.regression.algebra import (
     BRACKET,
     ONE,
@@ -30,10 +30,11 @@ from ecsynth.regression.algebra import (
     times,
     total,
 )
-from ecsynth.regression.constants import Sample, combination
+from ecsynth.regression.chance import any_of, between, draw
+from ecsynth.regression.constants import combination
 from ecsynth.regression.dictionary import ARITHMETIC, Dictionary, Terms
 from ecsynth.regression.operators import Reals
-from ecsynth.regression.peeling import between, draw, multiplied, summed
+from ecsynth.regression.peeling import multiplied, summed
 from ecsynth.regression.pursuit import Block, Found, Pursuit
 from ecsynth.regression.spelling import PI
 from ecsynth.regression.tape import Place
@@ -52,29 +53,28 @@ def as_sum(part: Sum | Term | Base) -> Sum:
 class Parent:
     """A formula, with its residuals and slopes on a sample."""
 
-    def __init__(
-        self,
-        formula: Sum,
-        sample: Sample,
-        columns: Sequence[Sum],
-        dictionary: Dictionary,
-        random: np.random.Generator,
-    ) -> None:
-        self._formula, self._sample, self._random = formula, sample, random
-        self._columns, self._dictionary = columns, dictionary
+    def __init__(self, formula: Sum, dictionary: Dictionary) -> None:
+        self._formula, self._dictionary = formula, dictionary
+        self._sample, self._random = sample, _ = dictionary.sample, dictionary.random
         self._tape = tape = sample.tape(formula)
         self._rest, self._free = -sample.residuals(tape), tape.free()
         self._jacobian = sample.jacobian(tape, self._free)
 
     def child(self, mate: Sum) -> Sum:
-        changes: dict[Callable[[Place], Sum], float] = {
-            self._plus: 5, self._shifted: 2, self._other_factors: 5, self._modulated: 4, self._powered: 2,
-            self._loosened: 2, self._wrapped: 1.5, self._swapped: 1,
-            lambda place: self._crossed(place, mate): 1,
-        }  # fmt: skip
-        change = draw(self._random, changes)
-        bases = {self._plus: 0.3, self._wrapped: 0.3, self._swapped: 0.5, self._shifted: 30}
-        place = self._place(bases.get(change, 0.02))
+        """Each change has a weight, and a weight of bases against terms and sums as its place."""
+        changes: dict[tuple[Callable[[Place], Sum], float], float] = {
+            (self._plus, 0.3): 5,
+            (self._other_factors, 0.02): 5,
+            (self._modulated, 0.02): 4,
+            (self._powered, 0.02): 2,
+            (self._shifted, 30): 2,
+            (self._loosened, 0.02): 2,
+            (self._wrapped, 0.3): 1.5,
+            (self._swapped, 0.5): 1,
+            (functools.partial(self._crossed, mate), 0.02): 1,
+        }
+        change, bases = draw(self._random, changes)
+        place = self._place(bases)
         return replaced(self._formula, place.part, change(place))
 
     def loosened(self) -> Sum:
@@ -86,7 +86,7 @@ class Parent:
         part, node, _ = self._place(1.0)
         new = number(float(np.median(self._tape.values[node])))
         if isinstance(part, Base) and part.arguments and self._random.random() < 0.3:
-            new = part.arguments[self._random.integers(len(part.arguments))]
+            new = any_of(self._random, part.arguments)
         elif isinstance(part, Term) and self._random.random() < 0.5:
             new = ()
         return replaced(self._formula, part, new)
@@ -175,7 +175,7 @@ class Parent:
         d = self._dictionary
         terms = d.logarithms if self._random.random() < 0.5 else d.any_dressed().logarithms
         [chosen] = self._pursued(self._line(place), terms=terms).terms
-        factor = multiplied([(f, v, max(-3.01, min(p, 3.01))) for f, v, p in chosen])
+        factor = multiplied(self._sample, [(f, max(-4.01, min(p, 4.01))) for f, _, p in chosen])
         return self._like(place, times(as_sum(place.part), factor))
 
     def _like(self, place: Place, new: Sum, level: bool = False) -> Sum:
@@ -190,18 +190,18 @@ class Parent:
     def _loosened(self, place: Place) -> Sum:
         """The part with powers of the columns, and of its own factors, to be fitted."""
         part = as_sum(place.part)
-        bases = {c for c in self._columns if c[0].factors[0][0].kind == POSITIVE}
+        bases = {c for c in self._dictionary.columns if c[0].factors[0][0].kind == POSITIVE}
         if len(part) == 1:
             bases |= {alone(b) for b, p in part[0].factors if b.kind == BRACKET and p != 1}
         share = min(1.0, 6 / (len(bases) + 1))
         loose = [(base, LOOSE) for base in sorted(bases) if self._random.random() < share]
         if len(part) > 1 and self._random.random() < 0.5:
-            return raised(scaled(part, 1.0), 1 + LOOSE)
+            return raised(part, 1 + LOOSE)
         return product(1.0, [(part, 1.0), *loose])
 
     def _operator(self) -> str | None:
         names = [name for name in self._sample.language.operators if name not in (PI, *ARITHMETIC)]
-        return names[self._random.integers(len(names))] if names else None
+        return any_of(self._random, names) if names else None
 
     def _wrapped(self, place: Place) -> Sum:
         """A call or a power of the part, or of the part without its outermost operation."""
@@ -213,88 +213,27 @@ class Parent:
             size = random.choice([-1, 1]) * between(random, 0.2, 3) / abs(values).mean()
             part = scaled(part, float(size))
         if name is None or random.random() < 0.35:
-            new = raised(total(part, ONE), POWERS[random.integers(len(POWERS))])
+            new = raised(total(part, ONE), any_of(random, POWERS))
         else:
-            others = [self._term() for _ in range(self._sample.language.arity(name) - 1)]
+            others = [
+                self._dictionary.general.any_cheap(self._random)
+                for _ in range(self._sample.language.arity(name) - 1)
+            ]
             new = operate(
                 name, *[total(part, number(name == "log")), *others][:: random.choice([-1, 1])]
             )
         return self._like(place, new, level=random.random() < 0.6)
 
-    def _term(self) -> Sum:
-        terms = self._dictionary.general
-        return terms.formula(int(between(self._random, 1, min(len(terms), 100) + 1)) - 1)
-
     def _swapped(self, place: Place) -> Sum:
         """Another power of the part, or a small term in its place."""
         if self._random.random() < 0.5:
-            return self._like(place, self._term())
-        return self._like(
-            place, raised(as_sum(place.part), POWERS[self._random.integers(len(POWERS))])
-        )
+            return self._like(place, self._dictionary.general.any_cheap(self._random))
+        return self._like(place, raised(as_sum(place.part), any_of(self._random, POWERS)))
 
-    def _crossed(self, place: Place, mate: Sum) -> Sum:
+    def _crossed(self, mate: Sum, place: Place) -> Sum:
         places = self._sample.tape(mate).places
-        graft, part = as_sum(places[self._random.integers(len(places))].part), as_sum(place.part)
+        graft, part = as_sum(any_of(self._random, places).part), as_sum(place.part)
         way = self._random.integers(3)
         if way == 2:
             return total(part, self._tempered(place, graft))
         return self._like(place, times(part, graft) if way else graft)
-
-
-def rewrites(formula: Sum) -> Iterator[Sum]:
-    """Other forms of the same function, which may be shorter, or become so when refitted."""
-    for terms in algebra.sums(formula):
-        for new in _gathered(terms):
-            yield replaced(formula, terms, new)
-        for term in terms:
-            for i, (base, power) in enumerate(term.factors):
-                rest = (Term(term.factors[:i] + term.factors[i + 1 :], term.coefficient),)
-                for new in _opened(base, power, rest):
-                    yield replaced(formula, term, new)
-
-
-def _gathered(terms: Sum) -> Iterator[Sum]:
-    """With a factor or a coefficient taken out of the terms that have it."""
-    for base, power in dict.fromkeys(factor for term in terms for factor in term.factors):
-        having = tuple([t for t in terms if any(b == base and p * power > 0 for b, p in t.factors)])
-        if len(having) > 1 and 2 * power % 1 == 0:
-            common = [f for f in having[0].factors if all(f in t.factors for t in having)]
-            out = (Term(tuple(sorted({*common, (base, power)})), 1.0),)
-            yield total([t for t in terms if t not in having], times(out, _over(having, out)))
-        if len(terms) > 1 and power < 0 and 2 * power % 1 == 0:
-            out = (Term(((base, power),), 1.0),)
-            yield times(out, _over(terms, out))
-
-
-def _over(terms: Sum, divisor: Sum) -> Sum:
-    return total(*[operate("div", (term,), divisor) for term in terms])
-
-
-def _opened(base: Base, power: float, rest: Sum) -> Iterator[Sum]:
-    """Other forms of `rest` times a power of a base."""
-    inner = base.arguments[0] if base.arguments else ()
-    if base.operator in ("sin", "cos"):
-        other, turn = ("cos", -1) if base.operator == "sin" else ("sin", 1)
-        yield times(rest, raised(operate(other, total(inner, number(turn * math.pi / 2))), power))
-    if base.operator == "log" and len(inner) == 1 and power == 1 and inner[0].factors:
-        if (p := inner[0].factors[0][1]) != 1:
-            yield times(rest, scaled(operate("log", raised(inner, 1 / p)), p))
-    if base.kind != BRACKET:
-        return
-    if len(inner) == 1:  # the root of a square, say, where no sign changes
-        yield product(1.0, [(rest, 1.0), *[(alone(b), p * power) for b, p in inner[0].factors]])
-    if power in (1, 2):
-        others = inner if power == 2 else ONE
-        yield total(*[times(rest, (a,), (b,)) for a in inner for b in others])
-    outs = [(Term((factor,), 1.0),) for term in inner for factor in term.factors]
-    outs += [
-        raised((Term((factor,), 1.0),), -1) for factor in rest[0].factors if not factor[0].arguments
-    ]
-    outs += [(Term(term.factors, abs(term.coefficient)),) for term in inner]
-    for out in dict.fromkeys(outs):
-        yield product(1.0, [(rest, 1.0), (out, power), (_over(inner, out), power)])
-    for term in inner:
-        if (unit := abs(term.coefficient)) != 1:
-            rescaled = tuple([Term(t.factors, t.coefficient / unit) for t in inner])
-            yield product(unit**power, [(rest, 1.0), (rescaled, power)])

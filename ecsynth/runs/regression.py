@@ -87,7 +87,7 @@ class Islands:
             pool.start(others)
             for seed in range(self._seed + 1, self._seed + others + 1):
                 pool.submit(Island(self._domain, library, rows.columns, rows.target, seed))
-            more, heard = True, set()
+            more, heard = True, set[object]()
             while more:
                 for job in pool.poll():
                     for formula in sorted(set(job.report.answer or ()) - heard):
