@@ -104,7 +104,10 @@ SETS["fresh"] = {
     "yukawa": ("-g**2 * exp(-1.43 * m * r) / r", "g 1 3, m r 0.3 2"),
     "weibull": ("1 - exp(-(x / s)**1.7)", "x 0.1 4, s 1 3"),
     "relativistic energy": ("sqrt((p * c)**2 + (m * c**2)**2)", "p m c 1 4"),
-    "trajectory": ("x * sin(a) / cos(a) - 4.905 * (x / (v * cos(a)))**2", "x 1 9, a 0.2 1.1, v 8 20"),
+    "trajectory": (
+        "x * sin(a) / cos(a) - 4.905 * (x / (v * cos(a)))**2",
+        "x 1 9, a 0.2 1.1, v 8 20",
+    ),
     "substrate inhibition": ("3.1 * s / (0.6 + s + s**2 / 4.2)", "s 0.1 10"),
     "standing wave": ("2 * a * sin(k * x) * cos(w * t)", "a k x w t 0.5 2"),
     "paramagnet": ("n * m * (1 - 2 / (exp(2 * m * b / t) + 1))", "n m b 0.5 2, t 1 5"),

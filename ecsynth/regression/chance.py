@@ -16,7 +16,7 @@ def draw(random: Generator, weights: Mapping[T, float]) -> T:
 
 
 def any_of(random: Generator, items: Sequence[T]) -> T:
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]
 
 
 def between(random: Generator, low: float, high: float) -> float:

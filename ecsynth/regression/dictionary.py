@@ -172,7 +172,8 @@ class Dictionary:
         if name in PERIODIC:
             return np.where(usual > 0, usual, random.uniform(0.2, 9, count) / values.std(axis=1))
         scales = np.exp(random.normal(0, 1.2, count)) / abs(values).mean(axis=1)
-        return np.where(usual > 0, usual, scales) * random.choice([-1, 1], count)
+        signed: Reals = np.where(usual > 0, usual, scales) * random.choice([-1, 1], count)
+        return signed
 
     def _dress(self, name: str, inner: Terms, picks: Any, scales: Reals) -> Terms:
         """A binary operator gets 1 as its first argument."""

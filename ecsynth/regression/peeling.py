@@ -24,7 +24,7 @@ from ecsynth.regression.algebra import (
     total,
 )
 from ecsynth.regression.chance import any_of, between, draw
-from ecsynth.regression.constants import FLOOR, combination
+from ecsynth.regression.constants import FLOOR, Sample, combination
 from ecsynth.regression.dictionary import Dictionary, Terms
 from ecsynth.regression.operators import Reals
 from ecsynth.regression.pursuit import TERM_NATS, Advance, Block, Found, Pursuit

@@ -93,7 +93,7 @@ def test_every_form_of_a_formula_predicts_alike(seed, rows, scale, operators):
     assert (np.diff(sizes) > 0).all() and (np.diff(losses) < 0).all()
     for formula in found.front:
         predicted, near = formula.predict(table), 1e-7 * abs(target).max()
-        used = {word for word in str(formula.program).replace("(", " ").replace(")", " ").split()}
+        used = str(formula.program).replace("(", " ").replace(")", " ").split()
         assert set(filter(str.isalpha, used)) <= {"lambda", "pi", *operators.split(",")}
         np.testing.assert_allclose(value(formula.expression, table), predicted, atol=near)
         first = ecsynth.evaluate(formula.program, float(table["a"][0]), float(table["b"][0]))
