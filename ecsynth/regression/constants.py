@@ -210,7 +210,8 @@ class Doubt:
         lines /= sizes[:, None]
         inverse = np.linalg.inv(lines @ lines.T + 1e-14 * np.eye(len(free)))
         variance = loss / max(len(sample) - len(free), 1)
-        self._covariance = inverse * variance / sizes / sizes[:, None]
+        self._lines, self._scales = lines, math.sqrt(variance) / sizes
+        self._covariance = inverse * self._scales * self._scales[:, None]
         sample.effort.steps += CANDIDATE_STEPS + lines.size / VALUES_PER_STEP
 
     def _fix(self, numbers: Reals, covariance: Reals, k: int, value: float) -> Reals:
@@ -238,17 +239,23 @@ class Doubt:
             covariance = self._fix(numbers, covariance, *best[1:])
             stages.append(numbers.copy())
 
+    def _order(self) -> kernel.Integers:
+        """The least certain number is rounded first, so that the others can make up for it."""
+        doubts = self._covariance.diagonal() / self._numbers[self.free] ** 2
+        return np.argsort(-doubts, kind="stable")
+
     def digits(self) -> list[int]:
-        """About how many each number needs."""
-        spreads = SPREADS * np.sqrt(abs(self._covariance.diagonal()))
-        pairs = zip(self._numbers[self.free].tolist(), spreads.tolist(), strict=True)
+        """About how many each number needs, once those before it are fixed."""
+        order = self._order()[::-1]
+        sureness = abs(np.linalg.qr(self._lines[order].T, mode="r").diagonal())
+        spreads = SPREADS * self._scales[order] / (sureness + 1e-7)
+        pairs = zip(self._numbers[self.free][order].tolist(), spreads.tolist(), strict=True)
         simple = [_simplest(value, spread) for value, spread in pairs]
         return [2 if abs(value) in RATIOS else _digits(value) for value in simple]
 
     def rounded(self, spreads: float) -> Reals:
-        """The least certain number is rounded first, so that the others can make up for it."""
         numbers, covariance = self._numbers.copy(), self._covariance
-        for k in np.argsort(-covariance.diagonal() / numbers[self.free] ** 2, kind="stable"):
+        for k in self._order():
             value, spread = float(numbers[self.free[k]]), math.sqrt(abs(covariance[k, k]))
             covariance = self._fix(numbers, covariance, k, _simplest(value, spreads * spread))
         return numbers
