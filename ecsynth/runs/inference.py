@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import gc
 import io
 import math
 import pickle
@@ -26,7 +24,7 @@ from ecsynth.model.task import Task
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.exploration import SHORTEST, TIME_TO_REPEAT, Runner
 from ecsynth.runs.pool import Job
-from ecsynth.runs.unit import Report
+from ecsynth.runs.unit import Report, spare_the_collector
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Sampling:
 
         compile_kernel = SAMPLERS[self.settings.method].compile_kernel
         load_kernel("inference", compile_kernel, lambda: compiling("inference"))
-        _spare_the_collector()
+        spare_the_collector()
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         from ecsynth.inference.samplers import SAMPLERS
@@ -86,12 +84,6 @@ class Sampling:
                 return held[position]
 
         return cast(Posterior, Unpacker(io.BytesIO(packed)).load())
-
-
-@functools.cache
-def _spare_the_collector() -> None:
-    """A worker collects after each task, and a pass over numba's objects outlasts a short one."""
-    gc.freeze()
 
 
 class Inference:

@@ -6,6 +6,8 @@ came back from another process would not be the domain's own.
 
 from __future__ import annotations
 
+import functools
+import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -90,9 +92,16 @@ def _engine(domain: Domain) -> Any:
     return engine
 
 
+@functools.cache
+def spare_the_collector() -> None:
+    """A worker collects after each job, and a pass over numba's objects outlasts a short one."""
+    gc.freeze()
+
+
 def load_engine(domain: Domain, compiling: Callable[[str], None]) -> None:
     engine = _engine(domain)
     load_kernel(engine.KERNEL, engine.compile_kernel, lambda: compiling(engine.KERNEL))
+    spare_the_collector()
 
 
 class Learned(NamedTuple):
