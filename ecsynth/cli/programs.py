@@ -59,19 +59,23 @@ def enumerate_(
     (_, model), t = _load(domain, library), ecsynth.parse_type(request)
     if not inhabited(model, t):
         click.echo(f"No program of this type: {t}", err=True)
-    total, complete, kept = 0, True, []
+    total, reached, complete, kept = 0, 0.0, True, []
+
+    def out_of_time() -> bool:
+        nonlocal complete
+        complete = monotonic() < deadline
+        return not complete
+
     for program, log_prior in ecsynth.enumerate_programs(
-        model, t, nats=nats, depth=depth or DEFAULT_DEPTH, pruning=not no_pruning
+        model, t, nats=nats, depth=depth or DEFAULT_DEPTH, pruning=not no_pruning, until=out_of_time
     ):
-        if monotonic() > deadline:
-            click.echo(f"The time ran out at {-log_prior:.2f} nats.", err=True)
-            complete = False
-            break
-        total += 1
+        total, reached = total + 1, -log_prior
         if as_json and not count:
             kept.append({"program": str(program), "log_prior": log_prior})
         elif not count:
             print_text(f"{log_prior:.9f}\t{program}")
+    if not complete:
+        click.echo(f"The time ran out at {reached:.2f} nats.", err=True)
     if as_json:
         print_json({"count": total, "complete": complete} | ({} if count else {"programs": kept}))
     elif count:

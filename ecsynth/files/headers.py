@@ -20,7 +20,7 @@ def require_header(table: Table) -> None:
         return
     below = [[cell.strip() for cell in cells[:COMPARED_ROWS]] for cells in table.cells]
     columns = list(zip(table.columns, below, strict=True))
-    alike = [shape(name) in map(shape, cells) for name, cells in columns]
+    alike = [shape(name.lower()) in map(shape, map(str.lower, cells)) for name, cells in columns]
     odd = any(same and not NAME.fullmatch(n) for same, n in zip(alike, table.columns, strict=True))
     edits = all(alike) and all(map(_is_edit, [table.columns, *zip(*below, strict=True)]))
     if odd or edits or any(_is_member(*column) for column in columns):

@@ -26,7 +26,8 @@ def _is_importable(item: Any) -> bool:
 def _reduce_alias(alias: Any) -> Any:
     if _is_importable(alias):
         return alias.__reduce__()
-    make = functools.partial(type(alias), type_params=alias.__type_params__)
+    kind: Any = type(alias)
+    make = functools.partial(kind, type_params=alias.__type_params__)
     return make, (alias.__name__, alias.__value__)
 
 

@@ -229,3 +229,12 @@ def test_names_that_the_terminal_cannot_show(write):
         command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
     )
     assert done.returncode == 0 and b"contradictory" in done.stdout
+
+
+def test_enumerate_ends_in_time_although_no_program_is_near(write):
+    parameters = ", ".join(f"a{i}: int" for i in range(40))
+    domain = "domain = Domain('d', primitives=[f], constants={'0': 0, '1': 1})"
+    write("wide.py", f"{HEAD}def f({parameters}) -> str: return ''\n{domain}")
+    options = ["--type", "str", "--time", "0.1", "--no-pruning", "--count", "--json"]
+    done = CliRunner().invoke(main, ["enumerate", "wide.py", *options])
+    assert json.loads(done.stdout) == {"count": 0, "complete": False}

@@ -31,6 +31,11 @@ def test_links_lead_to_files():
     assert [(page.name, to) for page, to in links if not (page.parent / to).exists()] == []
 
 
+def test_the_readme_lists_every_page():
+    text = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}) |" not in text] == []
+
+
 def test_every_public_name_is_documented():
     text = (ROOT / "docs/api.md").read_text("utf-8")
     assert [name for name in ecsynth.__all__ if not re.search(rf"`{name}\b", text)] == []

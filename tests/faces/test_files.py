@@ -123,7 +123,7 @@ def test_doubtful_tables_are_refused(write, text, message):
     "text",
     [
         "ada,ADA\nbo,BO\n",
-        "Ada King,King\nBo Li,Li\n",
+        "Ada McKing,McKing\nBo Li,Li\n",
         "Ada;King;Ada King\nBo;Li;Bo Li\n",
         "ada king,A.K\nbo li,B.L\n",
         "ada@x.org,one\nbo@y.de,two\n",
