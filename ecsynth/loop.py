@@ -98,7 +98,7 @@ def batch(results: Sequence[Result], steps: float, source: random.Random) -> set
 
     Then they are drawn at random. Unsolved ones come first, but leave room to revisit others.
     """
-    size = max(LEAST_BATCH, int(steps / STEPS_A_TASK))
+    size = max(LEAST_BATCH, int(min(steps / STEPS_A_TASK, len(results))))
     drawn = source.sample(results, len(results))
     unsolved = [r for r in drawn if r.outcome is Outcome.BUDGET_SPENT]
     solved = [r for r in drawn if r.outcome is Outcome.SOLVED]

@@ -43,6 +43,7 @@ class Experiment:
     fresh: Path | None
     shortest: Path | None
     tools: Path | None
+    only: tuple[str, ...]
 
     def solve(self, domain: Domain, tasks: list[Task], **options: Any) -> Results:
         """The budget is `steps` if they are given, and else the time."""
@@ -112,7 +113,7 @@ class Experiment:
         others = [*user_domains(), *map(ecsynth.load_domain, BUNDLED)]
         problems = [self.problem(), *((domain, domain.tasks[:MOST_TASKS]) for domain in others)]
         full: dict[str, Results] = {}
-        for off in [], *([name] for name in ecsynth.rule_names()), ["rules"]:
+        for off in [], *([name] for name in self.only or [*ecsynth.rule_names(), "rules"]):
             row, longer = {"off": "".join(off) or "none"}, 0.0
             for domain, tasks in problems:
                 share = self.steps * len(tasks) // len(problems[0][1])
@@ -174,6 +175,7 @@ class PeakMemory(threading.Thread):
 @click.option("--fresh", type=FILE, help="Further examples for the tasks, as a task file.")
 @click.option("--shortest", type=FILE, help="JSON: the nats of each task's shortest program.")
 @click.option("--tools", type=FILE, help="The folder of reference.py, which judges each program.")
+@click.option("--rule", "only", multiple=True, help="In the part `rules`, try only these.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def main(part: str, as_json: bool, **settings: Any) -> None:
     if settings["tools"] and not settings["suites"]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 Announce = Callable[[], object]
-COMPILING = "Compiling the {} kernel. This happens once."
+COMPILING = "Compiling the {} kernel. This happens once, and takes some seconds."
 
 
 class _NotCached(BaseException):

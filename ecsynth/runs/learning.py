@@ -23,8 +23,9 @@ from ecsynth.runs import store
 from ecsynth.runs.budget import STEPS_PER_SECOND
 from ecsynth.runs.compilation import load_kernel
 from ecsynth.runs.exploration import Exploration, Runner, combined
-from ecsynth.runs.fingerprint import differences, of_primitives, of_tasks, some, versions
+from ecsynth.runs.fingerprint import of_primitives, of_tasks, versions
 from ecsynth.runs.recognising import LEAST_REPLAYS, MAX_REPLAYS, Recognising
+from ecsynth.runs.resuming import objections
 from ecsynth.runs.unit import Learned
 
 TEST_SHARE = 0.25
@@ -39,9 +40,6 @@ RECOGNITION_SHARE, RECOGNITION_SECONDS = 0.08, (4.0, 20.0)
 """What one recognition phase may take. There is none if that is less than the first figure."""
 TRIAL_STEPS_PER_SECOND = 50_000
 """The steps of its searches, for each of those seconds. They leave time for the training."""
-
-FIXED_SETTINGS = ("seed", "compression", "recognition", "frontier", "off")
-"""A run is resumed only with these unchanged."""
 
 
 class Learning:
@@ -96,15 +94,9 @@ class Learning:
     def _resume(self, saved: store.Record) -> None:
         """Go on from `saved`: with the rest of its budget, or with the whole of a different one."""
         given, tests = self.record, saved.test_tasks
-        found = differences("primitives", saved.primitives, given.primitives)
-        found += differences("tasks", saved.train_tasks, given.train_tasks)
-        found += differences("test tasks", tests, given.test_tasks) if tests else []
         if not saved.versions:  # format 1 did not record this choice
             saved.settings = replace(saved.settings, recognition=given.settings.recognition)
-        for name in FIXED_SETTINGS:
-            if (old := getattr(saved.settings, name)) != (new := getattr(given.settings, name)):
-                found.append(f"{name} was {old}, and is now {new}")
-        if found := found or self._changes_of_meaning(saved):
+        if found := objections(saved, given, self._score):
             raise EcsynthError(
                 f"{self._folder} holds a different run, which is left as it is; {'; '.join(found)}"
             )
@@ -125,17 +117,6 @@ class Learning:
             if saved.learned
             else f"Resuming after iteration {len(saved.state.history)}."
         )
-
-    def _changes_of_meaning(self, saved: store.Record) -> list[str]:
-        """Code has no stable fingerprint, so the saved solutions are run again instead."""
-        broken = [
-            frontier.name
-            for frontier in (result.frontier.solutions() for result in saved.state.results)
-            for entry in frontier.entries[:1]
-            if self._score(frontier.name, entry.program) < frontier.solved_at
-        ]
-        cause = "a primitive or a likelihood has changed, and no longer solves"
-        return [f"{cause} {some(broken)}"] if broken else []
 
     def _learn(self) -> None:
         record = self.record
@@ -191,7 +172,7 @@ class Learning:
     def _explore(self, state: State[Library], share: float) -> Sequence[Result]:
         record, results, number = self.record, state.results, len(state.history) + 1
         source = random.Random(f"{record.settings.seed} {number}")
-        chosen = batch(results, share * self._budget.seconds * STEPS_PER_SECOND, source)
+        chosen = batch(results, self._reach(share), source)
         tasks = [task for task in self._train.tasks if task.name in chosen]
         unsolved = [
             self._tasks[r.frontier.name]
@@ -221,6 +202,14 @@ class Learning:
         finally:
             self._note_training()
         return list(self._train.results.values())
+
+    def _reach(self, share: float) -> float:
+        """About the steps that a share buys. With a set number of iterations, a task that was left
+        out might get no later turn, so then there is no limit."""
+        if self.record.settings.iterations:
+            return math.inf
+        pairs_of_cores = self._runner.pool.size / 2 if self._budget.timed else 1
+        return share * self._budget.seconds * STEPS_PER_SECOND * pairs_of_cores
 
     def _recognise(self, state: State[Library]) -> None:
         """Replace the recogniser by one for this library, or by none if that would not help."""
