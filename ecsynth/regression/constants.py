@@ -18,7 +18,14 @@ from ecsynth.model.fitting import shortest
 from ecsynth.regression import kernel
 from ecsynth.regression.algebra import Sum, attempt
 from ecsynth.regression.operators import Reals
-from ecsynth.regression.spelling import LN_10, RATIOS, Language, Unspellable
+from ecsynth.regression.spelling import (
+    DIVISOR_DIGITS,
+    LN_10,
+    RATIOS,
+    Language,
+    Unspellable,
+    as_ratio,
+)
 from ecsynth.regression.tape import Tape
 
 FLOOR = 1e-24
@@ -189,7 +196,7 @@ class Sample:
         tape = self.tape(fit.formula)
         doubt = Doubt(self, tape, tape.free(ones=False), self.loss(tape))
         found = []
-        for spreads in (SPREADS, SPREADS / 3, SPREADS / 100):
+        for spreads in (2.5 * SPREADS, SPREADS, SPREADS / 3, SPREADS / 100):
             tape.numbers[:] = doubt.rounded(spreads)
             formula = tape.result()
             nats = self.language.nats(self.language.tree(formula))
@@ -251,7 +258,7 @@ class Doubt:
         spreads = SPREADS * self._scales[order] / (sureness + 1e-7)
         pairs = zip(self._numbers[self.free][order].tolist(), spreads.tolist(), strict=True)
         simple = [_simplest(value, spread) for value, spread in pairs]
-        return [2 if abs(value) in RATIOS else _digits(value) for value in simple]
+        return [_digits(value) for value in simple]
 
     def rounded(self, spreads: float) -> Reals:
         numbers, covariance = self._numbers.copy(), self._covariance
@@ -262,16 +269,21 @@ class Doubt:
 
 
 def _digits(value: float) -> int:
+    """Those of a decimal, or those that a ratio has above and below."""
+    if ratio := as_ratio(abs(value)):
+        return 1 + _digits(ratio[1])
     return max(len(repr(abs(value)).partition("e")[0].replace(".", "").strip("0")), 1)
 
 
 def _simplest(value: float, error: float) -> float:
     error = max(error, 1e-13 * abs(value)) if error >= 0 else 0.0
     decimal = shortest(value, error)
-    if _digits(decimal) > RATIO_DIGITS and error < 1e-6 * abs(value):
+    if _digits(decimal) > RATIO_DIGITS and error < 1e-8 * abs(value):
         ratio = SIMPLE[bisect.bisect(SIMPLE, abs(value) - 2 * error) % len(SIMPLE)]
         if abs(ratio - abs(value)) <= 2 * error:
             return math.copysign(ratio, value)
+        if _digits(divisor := shortest(1 / value, error / value / value)) <= DIVISOR_DIGITS:
+            return 1 / divisor
     return decimal
 
 

@@ -60,12 +60,22 @@ MORE = Layer("add", lambda v: v - 1, lambda u: total(u, ONE))
 LESS = Layer("sub", lambda v: v + 1, lambda u: total(u, number(-1)))
 FROM = Layer("sub", lambda v: 1 - v, lambda u: total(ONE, scaled(u, -1)))
 
+
+def _waves(u: Sum, sign: float) -> Sum:
+    """Twice the hyperbolic cosine, or with a sign of -1 twice the hyperbolic sine."""
+    return total(operate("exp", u), scaled(operate("exp", scaled(u, -1)), sign))
+
+
+COSH = Layer("exp", np.arccosh, lambda u: scaled(_waves(u, 1), 0.5))
+SINH = Layer("exp", np.arcsinh, lambda u: scaled(_waves(u, -1), 0.5))
+TANH = Layer("exp", np.arctanh, lambda u: operate("div", _waves(u, -1), _waves(u, 1)))
+
 PEELS: dict[tuple[Layer, ...], float] = {
     (): 12, (ROOT,): 3, (OVER,): 3, (OVER, ROOT): 2, (EXP,): 2, (SQUARE,): 1, (OVER, SQUARE): 0.5,
     (LOG,): 1, (OVER, LOG): 0.3, (OVER, MORE, EXP): 0.6, (OVER, LESS, EXP): 0.6, (FROM, EXP): 0.6,
     (LESS, EXP): 0.6, (_call("sin", np.arcsin),): 0.3, (_call("cos", np.arccos),): 0.3,
     (_call("tan", np.arctan),): 1, (_call("tanh", np.arctanh),): 1, (_call("arcsin", np.sin),): 1,
-    (_call("arctan", np.tan),): 1,
+    (_call("arctan", np.tan),): 1, (OVER, FROM, EXP): 0.4, (COSH,): 0.2, (SINH,): 0.2, (TANH,): 0.4,
 }  # fmt: skip
 """Chains of outer operations, outermost first, and how often each is tried."""
 
@@ -175,9 +185,10 @@ class Peeler:
         weights = {
             Form(SUM, d.monomials): 3,
             Form(SUM, d.monomials, 150): 1,
-            Form(SUM, d.products): 3,
+            Form(SUM, d.products): 5,
             Form(SUM, d.everything): 2,
-            Form(SUM, d.any_dressed(), most=1): 4,
+            Form(SUM, d.any_dressed(), most=1): 3,
+            Form(SUM, d.any_dressed(), most=3): 1,
             Form(PRODUCT, d.logarithms, most=3): 2,
             Form(PRODUCT, d.any_dressed().logarithms, most=1): 2,
             Form(RATIO, d.monomials, few): 2,

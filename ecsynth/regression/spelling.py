@@ -44,6 +44,15 @@ RATIOS = {
     if k or 10**4 % ratio.denominator
 }
 """The simple numbers that are no short decimals: a numerator, a denominator and a power of pi."""
+DIVISOR_DIGITS = 5
+
+
+def as_ratio(value: float) -> tuple[float, float, int] | None:
+    """As in RATIOS, which this extends to one over a short decimal."""
+    if value in RATIOS or not value or float(f"{value:.8g}") == value:
+        return RATIOS.get(value)
+    divisor = float(f"{1 / value:.{DIVISOR_DIGITS}g}")
+    return (1, divisor, 0) if 1 / divisor == value else None
 
 
 class Unspellable(ValueError):
@@ -123,12 +132,12 @@ class Language:
         for power, (over, under) in groups.items():
             inner = _quotient(over, under) if over else _quotient(under, [])
             (above if over else below).append((RAISED, inner, power))
-        simple = self.operators.keys() >= {"mul", "div", PI} and RATIOS.get(abs(coefficient))
+        simple = self.operators.keys() >= {"mul", "div", PI} and as_ratio(abs(coefficient))
         if simple:
             numerator, denominator, pi = simple
             coefficient = math.copysign(numerator, coefficient)
             above[:0] = [PI] * (pi > 0)
-            below[:0] = [float(denominator)] * (denominator > 1) + [PI] * (pi < 0)
+            below[:0] = [float(denominator)] * (denominator != 1) + [PI] * (pi < 0)
         return _quotient([coefficient] * (coefficient != 1) + above, below)
 
     def _base(self, base: Base) -> Tree:

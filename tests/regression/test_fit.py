@@ -62,6 +62,9 @@ def test_laws_are_right_far_outside_their_data(truth):
 def test_constants_snap_to_simple_numbers_only_where_the_data_allow():
     a, b = sympy.symbols("a b")
     assert fit({"a": A}, 4 / 3 * math.pi * A**3).best.sympy() == 4 * sympy.pi * a**3 / 3
+    assert fit({"a": A}, A / 9.81).expression == "a / 9.81"
+    saved = [[float(f"{v:.6g}") for v in column] for column in (A, B, 8.314 * A / (B + 0.37))]
+    assert fit(np.transpose(saved[:2]), saved[2], 60_000).expression == "8.314 * x0 / (x1 + 0.37)"
     assert fit({"a": A}, 2.0001 * A).expression == "2.0001 * a"
     noisy = A * B**2 + 0.05 * np.random.default_rng(1).normal(size=80)
     assert fit({"a": A, "b": B, "c": C}, noisy, 40_000).best.sympy() == a * b**2
