@@ -184,8 +184,9 @@ def real_tables():
         yield name, np.delete(data, target, axis=1), data[:, target]
 
 
-def table(system, x, y, arguments):
-    test, train = np.split(np.random.default_rng(arguments.seed).permutation(len(y)), [len(y) // 4])
+def table(system, x, y, split, arguments):
+    order = np.random.default_rng(arguments.seed + split).permutation(len(y))
+    test, train = np.split(order, [len(y) // 4])
     result, _ = run(system, x[train], y[train], arguments)
     errors = value(result["expression"], x[test]) - y[test]
     return {"r2": float(1 - np.mean(errors**2) / y[test].var()), **result}
@@ -201,7 +202,8 @@ def trials(part, arguments):
     """The group and the name of each trial, its function, and that function's arguments."""
     if part == "tables":
         for name, x, y in real_tables():
-            yield part, name, table, (x, y, arguments)
+            for split in range(arguments.splits):
+                yield name, f"split {split}", table, (x, y, split, arguments)
     elif part == "rows":
         for name in SCALED:
             for count in ROW_COUNTS:
@@ -218,7 +220,7 @@ def summary(results):
     spent = {key: sum(r[key] for r in results.values()) for key in ("seconds", "cpu_seconds")}
     quality = f"{total['right']} of {len(results)} right"
     if total["r2"]:
-        quality = f"mean R^2 {total['r2'] / len(results):.3f}, total size {total['size']}"
+        quality = f"mean R^2 {total['r2'] / len(results):.3f}, mean size {total['size'] / len(results):.1f}"
     return f"{quality}, {spent['seconds']:.1f} s, {spent['cpu_seconds']:.1f} CPU s"
 
 
@@ -229,7 +231,8 @@ def main():
     parts = ["exact", "noise", "tables", "rows"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=["ecsynth"])
-    parser.add_argument("--sets", nargs="+", choices=textbook.SETS, default=list(textbook.SETS))
+    parser.add_argument("--sets", nargs="+", choices=textbook.SETS, default=["tuning", "held-out"])
+    parser.add_argument("--splits", type=int, default=4, help="of each table, a quarter to test")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these problems alone")
     parser.add_argument("--time", type=float, default=10, help="seconds a problem")
     parser.add_argument("--steps", type=int, help="for ecsynth, in place of the time")

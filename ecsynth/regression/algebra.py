@@ -18,6 +18,7 @@ POSITIVE, COLUMN, BRACKET, CALL = range(4)
 """The kinds of base. POSITIVE is a column that holds no negative number."""
 
 MAX_POWER = 24
+ODD = ("sin", "tan", "tanh", "arcsin", "arctan")
 NO_VALUE = (ArithmeticError, ValueError, Undefined)
 
 P = ParamSpec("P")
@@ -149,6 +150,8 @@ def operate(operator: str, *arguments: Sum) -> Sum:
             angle = scaled(total(number(constant - turns * math.pi), varying), sign)
             sign = (-1) ** turns * (sign if operator == "sin" else 1)
             return scaled(alone(Base(CALL, 0, operator, (angle,))), sign)
+    if operator in ODD and varying and varying[0].coefficient < 0:
+        return scaled(operate(operator, scaled(a, -1)), -1)
     if operator in BUNDLED and not varying and not constant_part(a)[1]:
         return number(function_of(BUNDLED[operator])(*[constant_part(x)[0] for x in arguments]))
     return alone(Base(CALL, 0, operator, arguments))

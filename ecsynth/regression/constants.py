@@ -38,6 +38,8 @@ SPREADS, RATIO_DIGITS = 1.5, 4
 it would need more digits than this."""
 UNSPELLABLE = 1e6
 """The nats of a formula that needs a missing operator, until snapping has had its turn."""
+ROUNDINGS, SHOWN_DIGIT = (4, 1.5, 0.6, 0.2, 0.01), 0.2
+"""The spreads that are tried, and the share of its cost that a shown digit must be worth."""
 SIMPLE = sorted(RATIOS)
 CANDIDATE_STEPS, VALUES_PER_STEP = 30, 3000
 
@@ -191,17 +193,19 @@ class Sample:
         loss = self.solve(tape, tape.free())
         return self.simplified(tape, loss, len(self)) if loss < math.inf else None
 
-    def rounded(self, fit: Fit) -> Fit:
-        """With the digits that give the least length. The loss is that of the rounded formula."""
+    def rounded(self, fit: Fit) -> tuple[float, Fit]:
+        """The least length that rounding gives, and the formula to show. That keeps more digits,
+        since the last one that does not pay for itself still improves predictions."""
         tape = self.tape(fit.formula)
         doubt = Doubt(self, tape, tape.free(ones=False), self.loss(tape))
         found = []
-        for spreads in (2.5 * SPREADS, SPREADS, SPREADS / 3, SPREADS / 100):
+        for spreads in ROUNDINGS:
             tape.numbers[:] = doubt.rounded(spreads)
             formula = tape.result()
             nats = self.language.nats(self.language.tree(formula))
             found.append(fit._replace(formula=formula, loss=self.loss(tape), nats=nats))
-        return min(found, key=lambda each: each.length(len(self)))
+        least = min(each.length(len(self)) for each in found)
+        return least, min(found, key=lambda each: each.length(len(self) / SHOWN_DIGIT))
 
 
 class Doubt:

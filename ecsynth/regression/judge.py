@@ -149,7 +149,7 @@ class Judge:
                 sample = self._sample(np.union1d(self._rows, more), relative)
                 front = [new for fit in front if (new := attempt(sample.fitted, fit.formula))]
             rounded = [new for fit in front if (new := attempt(sample.rounded, fit))]
-        return sorted(rounded, key=lambda fit: fit.length(len(sample)))
+        return [fit for _, fit in sorted(rounded, key=lambda pair: pair[0])]
 
 
 def _dominates(fit: Fit, other: Fit) -> bool:

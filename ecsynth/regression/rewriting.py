@@ -10,6 +10,7 @@ from ecsynth.regression import algebra
 from ecsynth.regression.algebra import (
     BRACKET,
     NO_VALUE,
+    ODD,
     ONE,
     Base,
     Sum,
@@ -25,7 +26,6 @@ from ecsynth.regression.algebra import (
     total,
 )
 
-ODD = ("sin", "tan", "tanh", "arcsin", "arctan")
 MOST_TERMS = 40
 
 
