@@ -27,7 +27,7 @@ import ecsynth
 ROWS, NOISE, FAR, TOLERANCE = 200, 0.01, 4, 1e-3
 STRICT = 1e-7
 """Ours must be this near, which no approximation is. Operon computes in single precision."""
-ROW_COUNTS = (1_000, 100_000)
+ROW_COUNTS, REPEATS = (1_000, 100_000), 8
 SCALED = ("nguyen-7", "coulomb", "relativistic mass", "damped oscillation", "projectile")
 
 
@@ -192,10 +192,13 @@ def table(system, x, y, split, arguments):
     return {"r2": float(1 - np.mean(errors**2) / y[test].var()), **result}
 
 
-def scaling(system, problem, count, arguments):
-    random = np.random.default_rng(arguments.seed)
+def scaling(system, problem, count, repeat, arguments):
+    random = np.random.default_rng(arguments.seed + repeat)
     result, _ = run(system, *sample(problem, count, random), arguments)
-    return {"right": is_exact(result["expression"], sample(problem, 1000, random, FAR)), **result}
+    return {
+        "right": is_exact(result["expression"], sample(problem, 1000, random, FAR), STRICT),
+        **result,
+    }
 
 
 def trials(part, arguments):
@@ -205,9 +208,9 @@ def trials(part, arguments):
             for split in range(arguments.splits):
                 yield name, f"split {split}", table, (x, y, split, arguments)
     elif part == "rows":
-        for name in SCALED:
-            for count in ROW_COUNTS:
-                yield f"{count} rows", name, scaling, (textbook.FORMULAS[name], count, arguments)
+        for name, repeat, count in itertools.product(SCALED, range(REPEATS), ROW_COUNTS):
+            given = textbook.FORMULAS[name], count, repeat, arguments
+            yield f"{count} rows", f"{name} {repeat}", scaling, given
     else:
         for chosen in arguments.sets:
             for name, problem in textbook.SETS[chosen].items():
@@ -220,7 +223,8 @@ def summary(results):
     spent = {key: sum(r[key] for r in results.values()) for key in ("seconds", "cpu_seconds")}
     quality = f"{total['right']} of {len(results)} right"
     if total["r2"]:
-        quality = f"mean R^2 {total['r2'] / len(results):.3f}, mean size {total['size'] / len(results):.1f}"
+        r2, length = total["r2"] / len(results), total["size"] / len(results)
+        quality = f"mean R^2 {r2:.3f}, mean size {length:.1f}"
     return f"{quality}, {spent['seconds']:.1f} s, {spent['cpu_seconds']:.1f} CPU s"
 
 

@@ -112,26 +112,29 @@ class Sample:
             held = [tape.coefficients[i].node for i in tape.outer if i not in free]
             rest = (self.target - tape.values[held].sum(axis=0)) * self.weights
             tape.numbers[linear] = combination(self.jacobian(tape, linear), rest)
-        if len(linear) < len(free):
+        if len(linear) < len(free) < len(self):
             self._descend(tape, free)
         loss = self.loss(tape)
         return loss if loss < kernel.FAR else math.inf
 
     def _descend(self, tape: Tape, free: list[int]) -> None:
+        """A last number that affects nothing is added. Without it, SciPy 1.17 now and then gives
+        two answers to one problem, depending on what else has been in memory."""
         positions, lines = np.array(free), tape.lines(free)
+        start = np.append(tape.numbers[positions], 0.0)
 
         def residuals(numbers: Reals) -> Reals:
-            tape.numbers[positions] = numbers
+            tape.numbers[positions] = numbers[:-1]
             return self.residuals(tape)
 
         def jacobian(_: Reals) -> Reals:
             """MINPACK asks for it where it last asked for the residuals."""
             self.effort.steps += 3 + tape.values.size / VALUES_PER_STEP * (2 + len(free) / 4)
-            return tape.jacobian(lines, len(free), self.weights)
+            return tape.jacobian(lines, len(start), self.weights)
 
         options = {"ftol": 1e-4, "xtol": 1e-13, "maxfev": MAX_EVALUATIONS, "factor": 1.0}
-        found = leastsq(residuals, tape.numbers[positions], (), jacobian, True, True, **options)
-        tape.numbers[positions] = found[0]
+        found = leastsq(residuals, start, (), jacobian, True, True, **options)
+        tape.numbers[positions] = found[0][:-1]
 
     def simplified(self, tape: Tape, loss: float, rows: float) -> Fit:
         """A solved formula without the terms, coefficients and odd powers that do not pay for
@@ -258,7 +261,7 @@ class Doubt:
     def digits(self) -> list[int]:
         """About how many each number needs, once those before it are fixed."""
         order = self._order()[::-1]
-        sureness = abs(np.linalg.qr(self._lines[order].T, mode="r").diagonal())
+        sureness = abs(np.diagonal(np.linalg.qr(self._lines[order].T, mode="r")))
         spreads = SPREADS * self._scales[order] / (sureness + 1e-7)
         pairs = zip(self._numbers[self.free][order].tolist(), spreads.tolist(), strict=True)
         simple = [_simplest(value, spread) for value, spread in pairs]

@@ -148,7 +148,7 @@ class Judge:
                 more = np.linspace(0, len(self._target) - 1, FINAL_ROWS).astype(np.int64)
                 sample = self._sample(np.union1d(self._rows, more), relative)
                 front = [new for fit in front if (new := attempt(sample.fitted, fit.formula))]
-            rounded = [new for fit in front if (new := attempt(sample.rounded, fit))]
+            rounded = [pair for fit in front if (pair := attempt(sample.rounded, fit))]
         return [fit for _, fit in sorted(rounded, key=lambda pair: pair[0])]
 
 

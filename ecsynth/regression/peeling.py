@@ -201,7 +201,9 @@ class Peeler:
         targets, weights = (np.array(lines) for lines in zip(*[c[2:] for c in cores], strict=True))
         advance = Advance(*self._problem(targets, weights, form), self._sample.effort)
         rows, lengths = between(self._random, 12, 60), []
-        nats = np.array([3.0 * len(c.peel) + 3 * len(c.factor[0].factors) for c in cores])
+        nats = np.array(
+            [3.0 * len(c.peel) + 3 * len(c.factor) * len(c.factor[-1].factors) for c in cores]
+        )
         handicaps = advance.handicaps(2 * rows, self._random, 1.0)
         for _ in range(int(between(self._random, 1, form.most + 1)) + 2 * (form.kind == RATIO)):
             _, positions, _ = advance.step(handicaps)
@@ -212,10 +214,10 @@ class Peeler:
 
     def _factor(self, models: Sequence[Sum]) -> Sum:
         random, way = self._random, self._random.random()
-        if way < 0.3:
-            factor = self._dictionary.monomials.any_cheap(random)
-            return factor if len(factor) == 1 else ONE
-        if way < 0.6:
+        if way < 0.4:
+            d = self._dictionary
+            return (d.monomials if way < 0.27 else d.general).any_cheap(random)
+        if way < 0.65:
             terms = [term for model in models for term in model]
             factors = any_of(random, terms).factors if terms else ()
             powers = [(algebra.alone(b), p) for b, p in factors if random.random() < 0.7]
@@ -229,8 +231,6 @@ class Peeler:
     def _cores(self, factor: Sum) -> Iterator[Core]:
         """A core's weights make its errors count as the target's would, to first order."""
         sample = self._sample
-        if len(factor) > 1:
-            return
         inner = sample.target / self._values(factor)
         sign, size = _sign(inner), abs(sample.weights * sample.target) * NUDGE
         if np.isfinite(inner).all():

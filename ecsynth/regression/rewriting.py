@@ -89,6 +89,8 @@ def _calls(base: Base, power: float, rest: Sum) -> Iterator[Sum]:
     if base.operator in ("sin", "cos"):
         other, turn = ("cos", -1) if base.operator == "sin" else ("sin", 1)
         yield times(rest, raised(operate(other, total(inner, number(turn * math.pi / 2))), power))
+        if power == 2:
+            yield times(rest, total(ONE, scaled(raised(operate(other, inner), 2), -1)))
     if base.operator in ODD:
         yield times(rest, raised(inner, power))
     if base.operator == "cos":

@@ -118,7 +118,7 @@ class Tape:
 
     def jacobian(self, lines: Integers, count: int, weights: Reals) -> Reals:
         """After `run`: the weighted slopes of some numbers. It also fills `slopes`."""
-        self.slopes[-2], jacobian = weights, np.empty((count, len(weights)))
+        self.slopes[-2], jacobian = weights, np.zeros((count, len(weights)))
         kernel.backward(self.steps, self.numbers, lines, self.values, self.slopes, jacobian)
         return jacobian
 

@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 import ecsynth
 from ecsynth import EcsynthError, Task
 from ecsynth.cli import main
+from ecsynth.regression import algebra
+from ecsynth.regression.rewriting import rewrites
 
 RANDOM = np.random.default_rng(0)
 A, B, C = RANDOM.uniform(1, 3, (3, 80))
@@ -57,6 +59,13 @@ def test_laws_are_right_far_outside_their_data(truth):
     found = fit(table, value(truth, table))
     np.testing.assert_allclose(value(found.expression, FAR), value(truth, FAR), rtol=1e-8)
     assert found.steps < 400_000
+
+
+def test_a_form_that_holds_only_on_the_data_gives_way_to_a_shorter_one():
+    angle = algebra.alone(algebra.Base(algebra.POSITIVE))
+    sine = algebra.operate("square", algebra.operate("sin", angle))
+    formula = algebra.operate("sqrt", algebra.operate("sub", algebra.ONE, sine))
+    assert algebra.operate("cos", angle) in [b for a in rewrites(formula) for b in rewrites(a)]
 
 
 def test_constants_snap_to_simple_numbers_only_where_the_data_allow():
