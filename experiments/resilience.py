@@ -230,8 +230,14 @@ def tasks(folder: Path, seed: int, counts: tuple[int, ...], steps_a_task: int = 
 
 
 def memory(folder: Path, seed: int, seconds: float, parts: int = 6) -> list[dict]:
-    options = ["--time", seconds, "--seed", seed, "--jobs", 1, "--memory", "512M", "--out", folder]
-    usage = watched(command("learn", "lists", *options))
+    """One task has random outputs, so that the run does not converge and end early."""
+    path, rng = write_tasks(folder / "tasks.jsonl", 120, seed), random.Random(seed)
+    noise = [[rng.choices(range(10), k=6) for _ in range(2)] for _ in range(12)]
+    with path.open("a") as file:
+        examples = [{"inputs": [given], "output": wanted} for given, wanted in noise]
+        print(json.dumps({"name": "noise", "examples": examples}), file=file)
+    options = ["--time", seconds, "--seed", seed, "--jobs", 1, "--memory", "512M"]
+    usage = watched(command("learn", "lists", "--tasks", path, *options, "--out", folder / "run"))
     count, rows = len(usage.samples), []
     for part in range(parts):
         samples = usage.samples[part * count // parts : (part + 1) * count // parts]
