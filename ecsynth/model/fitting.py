@@ -44,4 +44,4 @@ def interval(line: Reals) -> tuple[float, float]:
 def shortest(centre: float, error: float) -> float:
     """The decimal of fewest digits in an interval, so that 1.9999999999999998 is 2."""
     decimals = (float(f"{centre:.{digits}g}") for digits in range(1, 18))
-    return next(decimal for decimal in decimals if abs(decimal - centre) <= error)
+    return next((decimal for decimal in decimals if abs(decimal - centre) <= error), centre)

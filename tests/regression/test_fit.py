@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import ecsynth
 from ecsynth import EcsynthError, Task
 from ecsynth.cli import main
+from ecsynth.model.fitting import shortest
 from ecsynth.regression import algebra
 from ecsynth.regression.rewriting import rewrites
 
@@ -66,6 +67,12 @@ def test_a_form_that_holds_only_on_the_data_gives_way_to_a_shorter_one():
     sine = algebra.operate("square", algebra.operate("sin", angle))
     formula = algebra.operate("sqrt", algebra.operate("sub", algebra.ONE, sine))
     assert algebra.operate("cos", angle) in [b for a in rewrites(formula) for b in rewrites(a)]
+
+
+@given(st.floats(), st.floats())
+def test_any_number_has_a_shortest_decimal(value, error):
+    found = shortest(value, error)
+    assert found is value or abs(found - value) <= error
 
 
 def test_constants_snap_to_simple_numbers_only_where_the_data_allow():
