@@ -94,6 +94,8 @@ def _calls(base: Base, power: float, rest: Sum) -> Iterator[Sum]:
     if base.operator in ODD:
         yield times(rest, raised(inner, power))
     if base.operator == "cos":
+        half = raised(operate("cos", scaled(inner, 0.5)), 2)
+        yield times(rest, raised(total(number(-1), scaled(half, 2)), power))
         yield times(rest, raised(total(ONE, scaled(raised(inner, 2), -0.5)), power))
     if base.operator == "log" and len(inner) == 1 and (p := inner[0].factors[0][1]) != 1:
         yield times(rest, raised(scaled(operate("log", raised(inner, 1 / p)), p), power))
