@@ -13,7 +13,7 @@ import ecsynth
 from ecsynth import Domain, Task
 from ecsynth.domains import origami, physics, samples
 from ecsynth.language.program import Literal, leaves
-from ecsynth.search import fitting
+from ecsynth.model import fitting
 from ecsynth.search.engine import Search
 
 MODULES = {"origami": origami, "physics": physics}

@@ -76,7 +76,6 @@ CASES = {
         [number] * 2,
     ),
     "look-up": ("", LISTS, lambda xs: xs[xs[0] * xs[0] + xs[1] + 2], [positions]),
-    "invert": ("", ARITHMETIC, lambda a, b, c: a * (b * c * c - a), [number] * 3),
     "meet": ("", ARITHMETIC, lambda a, b, c: (a * b - c) * (c * c + b), [number] * 3),
     "fit": (
         "",

@@ -15,7 +15,7 @@ from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.laws.undoing import ARITHMETIC
 from ecsynth.search.operations import Operation
-from ecsynth.search.rules.invert import inverses_of
+from ecsynth.search.rules.peeling import inverses_of
 
 SHARE, ROWS, BATCH, TICKS, BYTES = 0.06, 10, 2000, 25, 150
 

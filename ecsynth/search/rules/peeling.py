@@ -6,19 +6,14 @@ import statistics
 from collections.abc import Iterator
 
 from ecsynth.language.sketch import GIVEN, Hole, applied, fill, renumbered
-from ecsynth.language.types import REAL
-from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.inverses import Inverse
 from ecsynth.search.operations import Operation
 
-CONCATENATE_SHARE, SPLIT_SHARE, COVER_SHARE, LOOKUP_SHARE, INVERT_SHARE = 0.3, 0.2, 0.2, 0.06, 0.02
+CONCATENATE_SHARE, SPLIT_SHARE, COVER_SHARE, LOOKUP_SHARE = 0.3, 0.2, 0.2, 0.06
 LEAST_PROGRESS = 0.05
 """A remainder that is no simpler than the goal is pursued as if this part had been explained."""
-
-REAL_PROGRESS, REAL_BOOST = 0.3, 3.0
-"""Real remainders do not repeat by chance. Only those that do are pursued, and strongly."""
 
 
 def inverses_of(goal: Goal, kind: str) -> Iterator[tuple[Operation, Inverse, int]]:
@@ -53,25 +48,10 @@ def look_up(goal: Goal) -> None:
             _peel(goal, *found, LOOKUP_SHARE)
 
 
-def invert(goal: Goal) -> None:
-    """The first terms of a bank each leave a goal. These mostly fit, so they prove little."""
-    if "invert" not in goal.rules[-1:]:
-        for found in inverses_of(goal, "invert"):
-            _peel(goal, *found, INVERT_SHARE)
-
-
 def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share: float) -> None:
     workshop = goal.workshop
     whole, seen = workshop.information(goal.wanted), 0.0
     ambiguous = workshop.values.intern(None)
-
-    def simpler(hit: Hit, progress: float) -> bool:
-        """On reals every term leaves a remainder, and 0 or 1 leaves a simple one that is false."""
-        if progress < REAL_PROGRESS:
-            return False
-        redone = fill(operation.sketch, {other: Hole(0), inverse.position: remainder})
-        redone = goal.matching(fill(redone, hit.fillers))
-        return UNDEFINED not in goal.machine.run(redone, goal.exact)
 
     def found(hit: Hit) -> None:
         nonlocal seen
@@ -82,13 +62,12 @@ def _peel(goal: Goal, operation: Operation, inverse: Inverse, other: int, share:
             progress = statistics.fmean(len(workshop.values.elements(v)) > 1 for v in hit.values)
         else:
             progress = max(1 - workshop.information(hit.values) / whole, LEAST_PROGRESS)
-        if not progress or (goal.type == REAL and not simpler(hit, progress)):
+        if not progress:
             return
         seen += progress
         rest = Specification.of(operation.parameters[inverse.position], goal.scope, cases)
         sketch = fill(operation.sketch, {other: hit.fillers[0]})
         nats, share = operation.nats + hit.nats, progress / (0.5 + seen)
-        share *= REAL_BOOST if goal.type == REAL else 1
         goal.reduce(inverse.kind, sketch, {inverse.position: rest}, nats=nats, share=share)
         if inverse.kind == "cover":  # other values than the least may do as well
             bank = workshop.banks.of(goal.scope, operation.parameters[inverse.position])
