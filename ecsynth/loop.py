@@ -48,7 +48,11 @@ class State(Generic[M]):
         if len(self.history) < 2 or any(r.outcome is Outcome.BUDGET_SPENT for r in self.results):
             return False
         before, last = self.history[-2:]
-        return last.solved == before.solved and last.objective - before.objective < NEGLIGIBLE
+        solved = sum(r.frontier.solved for r in self.results)
+        return (
+            solved == last.solved == before.solved
+            and last.objective - before.objective < NEGLIGIBLE
+        )
 
 
 def iterate(

@@ -59,7 +59,7 @@ class Recogniser:
     @classmethod
     def from_json(cls, raw: object) -> Recogniser:
         data = validated(raw, RecogniserData)
-        width = len(next(iter(data.arrays.get("hidden", ())), ()))
+        width = len(next(iter(data.arrays.get("threshold", ())), ()))
         wanted = shapes(len(data.features), width, len(data.productions) + len(data.rules))
         for name, (height, width) in wanted.items():
             rows = data.arrays.get(name, [])

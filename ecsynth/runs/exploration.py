@@ -60,12 +60,16 @@ class Runner:
         return cast(T, job.report.answer)
 
     def do(self, work: Work, amount: float) -> Report:
-        """Work that counts its steps itself. Under a budget of time it gets `amount` at most."""
+        """Work that counts its steps itself. Under a budget of time it gets `amount` at most, and
+        is then not waited for, since a part of it is of no use."""
         job, deadline = self.pool.submit(work), self.budget.spent + amount
         while self.pool.holds(job):
             self.pool.poll()
             self.budget.check()
-            if self.budget.timed and self.budget.spent > deadline:
+            late = self.budget.spent - deadline if self.budget.timed else 0.0
+            if late > self.pool.grace:
+                self.pool.drop(job)
+            elif late > 0:
                 self.pool.stop(job)
         if not self.budget.timed:
             self.budget.charge(job.report.steps)

@@ -87,7 +87,12 @@ class Learning:
             self._enter("test")
             try:
                 self._test.explore(Learned(record.state.model, record.recogniser), amount, "test")
-                record.test, record.tested = tuple(self._test.best()), True
+                # Under steps it began afresh, and may miss what an earlier budget solved.
+                record.test = tuple(
+                    old if old.frontier.solved and not new.frontier.solved else new
+                    for old, new in zip(record.test, self._test.best(), strict=True)
+                )
+                record.tested = True
             finally:
                 self._save_test()
 
@@ -102,6 +107,8 @@ class Learning:
             )
         if replace(saved.settings, memory=given.settings.memory) != given.settings:
             saved.spent, saved.learned, saved.tested = 0.0, False, False
+            if saved.pending:  # other steps would not find these again
+                saved.state = replace(saved.state, results=saved.pending)
         if not tests:
             saved.test_tasks, saved.test = given.test_tasks, given.test
         elif self._budget.timed:
@@ -188,7 +195,7 @@ class Learning:
         if record.pending and self._budget.timed:
             results = record.pending
         self._train.results = {result.frontier.name: result for result in results}
-        most = 0 if record.settings.iterations else min(OVERTIME * share, EXPLORATION * self._left)
+        overtime = 0 if record.settings.iterations else OVERTIME * share
         label, total = f"iteration {number}", self._budget.total
         learned = Learned(state.model, record.recogniser)
         lent = lemmas.choose((result.frontier for result in state.results), source)
@@ -198,6 +205,7 @@ class Learning:
                 self._train.explore(
                     learned._replace(lemmas=lent), amount, f"{label}, with lemmas", tasks=unsolved
                 )
+            most = min(overtime, EXPLORATION * self._left)
             self._train.explore(learned, share * total, label, most * total, tasks)
         finally:
             self._note_training()
@@ -230,7 +238,8 @@ class Learning:
             source.getrandbits(31),
             settings,
         )
-        if verdict := runner.do(work, share * self._budget.total).answer:
+        allowed = (share + min(self._left, 0.0)) * self._budget.total
+        if verdict := runner.do(work, allowed).answer:
             self.record.recogniser = verdict.recogniser
             runner.progress.say(
                 f"recognition: {verdict.gain:.2f} times as fast on held-out training tasks, so "

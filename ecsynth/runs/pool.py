@@ -70,12 +70,16 @@ class Pool(ABC, Generic[H]):
         is dropped, and so is one that stays silent for longer than any call may take."""
         now = self._budget.elapsed
         grace = self.grace + (0 if self._budget.interrupted else self._budget.patience + FROZEN)
-        if job not in self._running:
-            self._waiting.pop(job, None)
-        elif job.started_at is not None and job.stopped_at is None:
+        if job in self._running and job.started_at is not None and job.stopped_at is None:
             self._ask_to_stop(self._running[job])
             job.stopped_at = now
         elif job.stopped_at is None or now > job.stopped_at + grace:
+            self.drop(job)
+
+    def drop(self, job: Job) -> None:
+        """End a job without waiting for its last report."""
+        self._waiting.pop(job, None)
+        if job in self._running:
             self._drop(self._running.pop(job))
 
     def poll(self) -> list[Job]:

@@ -175,6 +175,12 @@ def test_a_network_is_plain_data_and_a_damaged_one_is_refused(dreamer):
             Recogniser.from_json(data | {"arrays": data["arrays"] | arrays})
 
 
+def test_a_network_without_features_is_read_back():
+    blank = [lesson._replace(features={}) for lesson in lessons(STAMPS, stamped(2, 1, 0))]
+    data = train(STAMPS.library, blank, [], 0).to_json()
+    assert Recogniser.from_json(data).to_json() == data
+
+
 @pytest.mark.parametrize("informative", [True, False])
 def test_a_network_is_kept_only_if_it_helps(informative):
     blank = None if informative else lambda task: [0.0]

@@ -35,6 +35,9 @@ def test_the_loop_learns_from_solutions_only_and_stops_at_convergence():
         )
     )
     assert [state.history[-1].solved for state in states] == [1, 1]
+    assert states[-1].converged
+    news = (*results, results[0])  # solved since the last iteration
+    assert not State(domain.library, news, states[-1].history).converged
     library, (one, zero) = states[-1].model, [r.frontier.entries[0] for r in states[-1].results]
     assert library.weights[one.program] > library.weights[zero.program]
     assert library.weights[zero.program] == pytest.approx(library.weights[domain.parse("add")])

@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -13,6 +14,7 @@ import ecsynth
 from ecsynth import Domain, EcsynthError, Task, primitive
 from ecsynth.api import Interrupted
 from ecsynth.runs import store
+from ecsynth.runs.learning import Learning
 
 OPTIONS = {"steps": 20_000, "iterations": 2}
 
@@ -88,8 +90,6 @@ def test_test_tasks_do_not_influence_learning(arithmetic, finished):
 
 @pytest.mark.parametrize("phase", ["explore", "compress"])
 def test_an_interrupted_run_resumes_to_the_same_result(arithmetic, finished, tmp_path, phase):
-    from ecsynth.runs.learning import Learning
-
     original = getattr(Learning, f"_{phase}")
 
     def interrupted(self, *arguments):
@@ -112,6 +112,19 @@ def test_a_finished_run_is_shown_again_or_extended(arithmetic, tmp_path):
     longer = ecsynth.learn(arithmetic, out=tmp_path, steps=10_000, iterations=2)
     assert again.to_json() == first.to_json()
     assert longer.iterations[0] == first.iterations[0] and len(longer.iterations) == 2
+
+
+def test_a_smaller_budget_keeps_what_an_unfinished_iteration_found(arithmetic, tmp_path):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Interrupted) as stop:
+        patch.setattr(Learning, "_compress", Mock(side_effect=KeyboardInterrupt))
+        ecsynth.learn(arithmetic, out=tmp_path, jobs=1, **OPTIONS)
+    run = ecsynth.learn(arithmetic, out=tmp_path, jobs=1, steps=10, iterations=1)
+    assert run.iterations[0].solved == stop.value.result.train.solved > 9
+
+
+def test_an_extension_keeps_the_solutions_of_test_tasks(arithmetic, finished, moved):
+    run = ecsynth.learn(arithmetic, out=moved, jobs=1, steps=10, iterations=3)
+    assert run.test.solved == finished[1].test.solved > 0
 
 
 def test_a_different_run_is_refused_and_nothing_is_overwritten(arithmetic, moved):
