@@ -36,7 +36,7 @@ OVERTIME = 8
 """How many times its share an exploration may take while it has solved nothing new."""
 LEMMA_SHARE = 1 / 3
 """The part of an exploration in which only unsolved tasks are searched, with lemmas."""
-RECOGNITION_SHARE, RECOGNITION_SECONDS = 0.08, (4.0, 20.0)
+RECOGNITION_SHARE, RECOGNITION_SECONDS = 0.08, (3.9, 20.0)
 """What one recognition phase may take. There is none if that is less than the first figure."""
 TRIAL_STEPS_PER_SECOND = 50_000
 """The steps of its searches, for each of those seconds. They leave time for the training."""
@@ -229,6 +229,7 @@ class Learning:
         runner.progress.show("training recognition")
         source = random.Random(f"{settings.seed} recognition {len(state.history)}")
         replays = source.sample(solved, min(len(solved), MAX_REPLAYS))
+        allowed = (share + min(self._left, 0.0)) * self._budget.total
         work = Recognising(
             self._train.domain,
             [self._tasks[frontier.name] for frontier in replays],
@@ -237,14 +238,16 @@ class Learning:
             share * self._budget.seconds * TRIAL_STEPS_PER_SECOND,
             source.getrandbits(31),
             settings,
+            allowed if self._budget.timed else math.inf,
         )
-        allowed = (share + min(self._left, 0.0)) * self._budget.total
         if verdict := runner.do(work, allowed).answer:
             self.record.recogniser = verdict.recogniser
             runner.progress.say(
                 f"recognition: {verdict.gain:.2f} times as fast on held-out training tasks, so "
                 + ("it is used" if verdict.recogniser else "it is not used")
             )
+        else:
+            runner.progress.say("recognition: its time ran out before a network was trained")
 
     def _compress(
         self, library: Library, solutions: list[Frontier], share: float

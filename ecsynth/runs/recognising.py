@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import random
 import statistics
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,6 +28,8 @@ LEAST_REPLAYS, MAX_REPLAYS = 12, 300
 DREAMS, DREAM_WEIGHT, FOLDS = 300, 0.3, 2
 GAIN = 1.05
 """How many times faster the guided search must be for the network to be used."""
+TRIAL_SHARE = 0.2
+"""The most that the first search takes of the seconds, so that the rest of the work fits in."""
 
 
 class Verdict(NamedTuple):
@@ -41,7 +45,8 @@ class _Stopped(Exception):
 
 @dataclass(frozen=True)
 class Recognising:
-    """`programs` are the best solutions of the tasks. Each of two searches gets half the steps."""
+    """`programs` are the best solutions of the tasks. Each of two searches gets half the steps, or
+    as many as the first has time for."""
 
     domain: Domain
     tasks: Sequence[Task]
@@ -50,6 +55,7 @@ class Recognising:
     steps: float
     seed: int
     settings: Settings
+    seconds: float = math.inf
 
     def load(self, compiling: Callable[[str], None]) -> None:
         load_engine(self.domain, compiling)
@@ -77,7 +83,9 @@ class Recognising:
                 raise _Stopped
             return train(self.library, [*replays, *dreams], rule_names(self.domain), self.seed)
 
-        plain = self._search({}, proceed)
+        deadline = time.monotonic() + TRIAL_SHARE * self.seconds
+        plain = self._search({}, proceed, self.steps / 2, deadline)
+        steps = plain.steps if time.monotonic() > deadline else self.steps / 2
         pairs = zip(self.programs, self.tasks, strict=True)
         replays = {t.name: lesson(p, t, plain.routes.get(t.name), 1.0) for p, t in pairs}
         dreamt = dream(self.domain, self.library, self.tasks, DREAMS, self.seed)
@@ -88,12 +96,18 @@ class Recognising:
             blind = trained([replay for name, replay in replays.items() if name not in fold])
             advice = blind.guides([replays[name].features for name in fold], self.library)
             guides.update(zip(fold, advice, strict=True))
-        guided = self._search(guides, proceed)
-        gain = self._lateness(plain) / self._lateness(guided)
+        guided = self._search(guides, proceed, steps)
+        gain = self._lateness(plain, 2 * steps) / self._lateness(guided, 2 * steps)
         recogniser = trained(list(replays.values())) if gain >= GAIN else None
         return Verdict(recogniser, gain), plain.steps + guided.steps
 
-    def _search(self, guides: Mapping[str, Guide], proceed: Callable[[int], bool]) -> Search:
+    def _search(
+        self,
+        guides: Mapping[str, Guide],
+        proceed: Callable[[int], bool],
+        steps: float,
+        deadline: float = math.inf,
+    ) -> Search:
         """Solve the tasks afresh."""
         from ecsynth.search.engine import Search
 
@@ -106,15 +120,15 @@ class Recognising:
             off=frozenset(self.settings.off),
             guides=guides,
         )
-        while len(search.solved) < len(self.tasks) and search.steps < self.steps / 2:
+        while len(search.solved) < len(self.tasks) and search.steps < steps:
             if not proceed(0):
                 raise _Stopped
-            if not search.advance():
+            if not search.advance() or time.monotonic() > deadline:
                 break
         return search
 
-    def _lateness(self, search: Search) -> float:
-        """The mean steps until a task was solved, where one that was not counts for all of them."""
+    def _lateness(self, search: Search, never: float) -> float:
+        """The mean steps until a task was solved, where one that was not counts as `never`."""
         missed = len(self.tasks) - len(search.routes)
         steps = [route.steps for route in search.routes.values()]
-        return statistics.fmean([*steps, *[self.steps] * missed]) + 1
+        return statistics.fmean([*steps, *[never] * missed]) + 1

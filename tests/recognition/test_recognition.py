@@ -192,6 +192,13 @@ def test_a_network_is_kept_only_if_it_helps(informative):
     assert list(work.run(lambda steps: False))[-1].answer is None
 
 
+def test_the_trials_are_shortened_to_the_time_there_is():
+    programs, tasks = zip(*stamped(12, 6, 5), strict=True)
+    work = Recognising(STAMPS, tasks, STAMPS.library, programs, 1e6, 0, Settings(time=1), 0.0)
+    [report] = work.run(lambda steps: True)
+    assert report.answer and report.steps < 100_000
+
+
 def test_a_run_saves_its_network_and_solve_uses_it(dreamer, tmp_path, monkeypatch):
     def do(runner, work, amount):
         assert len(work.programs) == 12

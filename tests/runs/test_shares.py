@@ -3,6 +3,7 @@
 import time
 
 import ecsynth
+from ecsynth.cli.searches import START_UP
 from ecsynth.loop import EXPLORATION
 from ecsynth.model import lemmas
 from ecsynth.runs.exploration import Exploration, Runner, running
@@ -40,6 +41,13 @@ def test_the_last_recognition_gets_only_what_is_left(arithmetic, monkeypatch):
     tasks = [ecsynth.Task(str(n), [((n,), n)]) for n in range(12)]
     ecsynth.learn(arithmetic, tasks, time=1000, iterations=1, frontier=1, compression=False, jobs=1)
     assert len(excess) == 1 and abs(excess[0]) < 1
+
+
+def test_fifty_seconds_on_the_command_line_allow_recognition(arithmetic):
+    with running(Settings(time=50 - START_UP), 1, False) as runner:
+        assert Learning(
+            runner, arithmetic, arithmetic.prepare(arithmetic.tasks), [], None
+        )._recognition_share
 
 
 def test_work_that_overruns_is_not_waited_for(arithmetic):
