@@ -58,13 +58,16 @@ def fit(
     is_file = isinstance(table, str | os.PathLike)
     data = _read(table, target, columns) if is_file else given_data(table, target, columns)
 
+    from threadpoolctl import threadpool_limits
+
     from ecsynth.runs.regression import Islands  # numba and SciPy are slow to import
 
-    with closing(Progress(budget, progress)) as shown:
+    # The matrices are small: further threads of BLAS only wait for each other, and change rounding.
+    with threadpool_limits(1), closing(Progress(budget, progress)) as shown:
         islands = Islands(domain, model, data, seed, budget, shown)
         with keeping(islands.result), budget.interruptible():
             islands.run(jobs)
-    return islands.result()
+        return islands.result()
 
 
 def _read(path: PathLike, target: Any, wanted: Sequence[str] | None) -> Data:

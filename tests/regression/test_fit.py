@@ -236,3 +236,19 @@ def test_a_shared_subformula_becomes_an_invention_that_fit_uses():
                  str(ecsynth.infer_type(f)).count("->") == 2]  # fmt: skip
     found = fit({"a": A, "b": B, "c": C}, np.hypot(A, C) * B, library=run)
     assert "#" in str(found.best.program) and found.best.loss < 1e-20
+
+
+def test_fit_holds_blas_to_one_thread_and_lets_go(monkeypatch):
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    from ecsynth.runs.regression import Islands
+
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = []
+    monkeypatch.setattr(Islands, "run", lambda *_: seen.append(threads()))
+    with threadpool_limits(2):
+        before = threads()
+        fit({"a": A}, B)
+        assert seen == [{1}] and threads() == before
