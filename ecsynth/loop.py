@@ -105,6 +105,6 @@ def batch(results: Sequence[Result], steps: float, source: random.Random) -> set
     size = max(LEAST_BATCH, int(min(steps / STEPS_A_TASK, len(results))))
     drawn = source.sample(results, len(results))
     unsolved = [r for r in drawn if r.outcome is Outcome.BUDGET_SPENT]
-    solved = [r for r in drawn if r.outcome is Outcome.SOLVED]
-    first = max(int(size * UNSOLVED_SHARE), size - len(solved))
-    return {r.frontier.name for r in [*unsolved[:first], *solved][:size]}
+    others = [r for r in drawn if r.outcome is not Outcome.BUDGET_SPENT]
+    first = max(int(size * UNSOLVED_SHARE), size - len(others))
+    return {r.frontier.name for r in [*unsolved[:first], *others][:size]}

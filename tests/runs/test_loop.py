@@ -101,3 +101,8 @@ def test_a_batch_favours_unsolved_tasks_and_in_time_reaches_all(solved, unsolved
         assert sum(int(name) >= solved for name in names) >= min(unsolved, LEAST_BATCH * 3 // 4)
         assert any(int(name) < solved for name in names) == bool(solved)
     assert len(set().union(*batches)) == len(results) == len(batch(results, 1e9, random.Random()))
+
+
+def test_a_small_suite_is_searched_whole_whatever_its_outcomes():
+    results = [Result(Frontier(outcome.name, None), outcome) for outcome in Outcome]
+    assert batch(results, 1, random.Random(0)) == {outcome.name for outcome in Outcome}
