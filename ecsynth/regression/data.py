@@ -36,7 +36,7 @@ def named_columns(table: Any, names: Sequence[str] | None = None) -> dict[str, A
     except ValueError:
         raise EcsynthError("the rows of the table differ in length") from None
     if array.ndim not in (1, 2):
-        raise EcsynthError(f"a table is a path, a mapping or an array, not {reprlib.repr(table)}")
+        raise EcsynthError(f"{reprlib.repr(table)} is no mapping of columns or array of rows")
     lines = np.atleast_2d(array.T)
     if names is not None and len(names) != len(lines):
         raise EcsynthError(f"the table has {len(lines)} columns, and needs {len(names)}")

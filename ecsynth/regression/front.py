@@ -41,13 +41,17 @@ class Formula:
         return self.expression
 
     def predict(self, table: Any) -> Reals:
-        """The values on a mapping from names to columns, or on a 2-D array."""
+        """The values on a 2-D array, or on a mapping with the columns that the formula uses."""
         given = named_columns(table, self.columns)
-        if missing := [name for name in self.columns if name not in given]:
-            raise EcsynthError(f"the table has no column {missing[0]!r}")
-        lines = [np.asarray(given[name], np.float64) for name in self.columns]
+        used = {self.columns[i] for i in _columns(self._tree)}
+        lines = [_floats(given, name) if name in used else 0.0 for name in self.columns]
+        shapes = {name: np.shape(given[name]) for name in self.columns if name in given}
+        try:
+            zeros = np.zeros(np.broadcast_shapes(*shapes.values()))
+        except ValueError:
+            raise EcsynthError(f"the columns differ in length: {shapes}") from None
         with np.errstate(all="ignore"):
-            values: Reals = over_rows(self.program)(*lines) + np.zeros_like(lines[0])
+            values: Reals = over_rows(self.program)(*lines) + zeros
         return values
 
     def sympy(self) -> Any:
@@ -62,6 +66,21 @@ class Formula:
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in ("expression", "size", "loss", "nats")}
         return shown | {"program": str(self.program)}
+
+
+def _columns(tree: Tree) -> set[int]:
+    if isinstance(tree, tuple):
+        return {column for part in tree[1:] for column in _columns(part)}
+    return {tree} if isinstance(tree, int) else set()
+
+
+def _floats(given: dict[str, Any], name: str) -> Reals:
+    if name not in given:
+        raise EcsynthError(f"the table has no column {name!r}")
+    try:
+        return np.asarray(given[name], np.float64)
+    except (TypeError, ValueError) as error:
+        raise EcsynthError(f"column {name!r}: {error}") from None
 
 
 class Regression:

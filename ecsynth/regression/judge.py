@@ -39,7 +39,7 @@ class Judge:
         ends = [end(line) for line in (*columns, target) for end in (np.argmin, np.argmax)]
         self._ends = np.unique(ends)
         self._convene(np.union1d(self._ends, self._some(np.arange(len(target)), JUDGED_ROWS)))
-        self._least, self._improved_at, self._due = math.inf, 0.0, math.inf
+        self._least = self._due = math.inf
 
     def _some(self, rows: kernel.Integers, count: int) -> kernel.Integers:
         return rows if len(rows) <= count else self._random.choice(rows, count, replace=False)

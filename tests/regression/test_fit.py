@@ -252,3 +252,17 @@ def test_fit_holds_blas_to_one_thread_and_lets_go(monkeypatch):
         before = threads()
         fit({"a": A}, B)
         assert seen == [{1}] and threads() == before
+
+
+def test_predict_needs_only_the_columns_in_use_and_names_a_bad_one():
+    found = fit({"a": A, "b": B, "c": C}, A / C)
+    assert found.predict({"a": [1, 3], "c": 2}).tolist() == [0.5, 1.5]
+    assert fit({"a": A}, 0 * A + 2).predict({"a": [1, 3]}).tolist() == [2, 2]
+    for table, message in [
+        ({"a": [1]}, "no column 'c'"),
+        ({"a": [1], "c": ["n/a"]}, "column 'c'.*n/a"),
+        ({"a": [1, 2], "c": [1, 2, 3]}, "differ in length"),
+        ("new.csv", "'new.csv' is no mapping"),
+    ]:
+        with pytest.raises(EcsynthError, match=message):
+            found.predict(table)
