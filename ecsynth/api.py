@@ -194,11 +194,10 @@ def learn(
         with nullcontext() if folder is None else store.locked(folder):
             learning = Learning(runner, domain, train, held_out, folder)
             result = partial(run_of, learning.record, domain, folder, (train, held_out))
-            with (
-                keeping(result),
-                leaving_page(runner, domain, learning.record, folder, train, held_out),
-            ):
-                learning.run()
+            with keeping(result):
+                with leaving_page(runner, domain, learning.record, folder, train, held_out):
+                    learning.run()
+                runner.budget.check()  # a signal may have come while the page was made
         return result()
 
 

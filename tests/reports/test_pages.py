@@ -5,6 +5,7 @@ import itertools
 import json
 import re
 import shutil
+import signal
 from functools import partial
 from pathlib import Path
 
@@ -106,7 +107,7 @@ def test_a_primitive_that_ends_a_dream_does_not_end_the_run(tmp_path, capfd):
     with pytest.MonkeyPatch.context() as patch:
         learn()
         patch.setattr("ecsynth.runs.exploration.Runner.check", lambda *_: None)
-        patch.setattr("ecsynth.runs.learning.Learning._changes_of_meaning", lambda *_: [])
+        patch.setattr("ecsynth.runs.resuming._changes_of_meaning", lambda *_: [])
         assert learn().train.solved == 1
     assert "The report has no dreams: primitive fragile" in capfd.readouterr().err
     assert "next" in text_of(tmp_path / "report.html")
@@ -208,3 +209,16 @@ def test_notebooks_show_programs_and_keep_text_as_text(cubics):
         markup = shown._repr_html_()
         assert html.escape(wanted) in markup
         assert "<img" not in markup and "script>" not in markup and "(<b>" not in markup
+
+
+def test_a_signal_while_the_page_is_made_still_hands_over_the_run(tmp_path, monkeypatch):
+    def successor(n: int) -> int:
+        return n + 1
+
+    monkeypatch.setattr(
+        "ecsynth.reports.making._leave", lambda *_: signal.raise_signal(signal.SIGTERM)
+    )
+    domain = Domain("d", primitives=[successor], tasks=[Task("next", [((1,), 2), ((5,), 6)])])
+    with pytest.raises(ecsynth.Interrupted) as stop:
+        ecsynth.learn(domain, steps=2000, jobs=1, out=tmp_path, progress=False)
+    assert stop.value.result.train.solved == 1

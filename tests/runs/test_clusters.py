@@ -35,6 +35,20 @@ def trapped(misbehave):
     return Domain("trapped", primitives=[twice])
 
 
+def endless():
+    """One task is solved at once, and the search for the other neither succeeds nor ends."""
+
+    def plus(a: int, b: int) -> int:
+        return a + b
+
+    def times(a: int, b: int) -> int:
+        return a * b
+
+    never = Task("never", [((0,), 1), ((2,), 7), ((3,), 11), ((5,), 2)])
+    tasks = [Task("double", [((1,), 2), ((3,), 6)]), never]
+    return Domain("sums", primitives=[plus, times], tasks=tasks)
+
+
 def await_(condition):
     deadline = time.monotonic() + 100
     while not condition():
@@ -72,18 +86,14 @@ def a_primitive_that_ends_its_process_is_named(cluster, tmp_path):
 
 
 def a_timed_search_reports_as_it_goes_and_can_be_stopped(cluster, tmp_path):
-    def plus(a: int, b: int) -> int:
-        return a + b
-
     def interrupt():
         await_(lambda: (path := tmp_path / "run.json").exists() and "(plus" in path.read_text())
         os.kill(os.getpid(), signal.SIGINT)
 
-    tasks = [Task("double", [((1,), 2), ((2,), 4)]), Task("never", [((1,), 3), ((2,), 10**9)])]
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(ecsynth.Interrupted) as stop:
         options = {"time": 3600, "iterations": 1, "out": tmp_path, "cluster": cluster.address}
-        ecsynth.learn(Domain("sums", primitives=[plus]), tasks, **options)
+        ecsynth.learn(endless(), **options)
     assert [task.solved for task in stop.value.result.train] == [True, False]
 
 
@@ -117,14 +127,10 @@ def the_loss_of_the_scheduler_keeps_what_was_found(cluster, tmp_path):
         await_(lambda: (path := tmp_path / "run.json").exists() and "(plus" in path.read_text())
         end(cluster.scheduler)
 
-    def plus(a: int, b: int) -> int:
-        return a + b
-
-    tasks = [Task("double", [((1,), 2), ((2,), 4)]), Task("never", [((1,), 3), ((2,), 10**9)])]
     threading.Thread(target=end_the_scheduler, daemon=True).start()
     with pytest.raises(ecsynth.Aborted, match="no Dask scheduler answers") as stop:
         options = {"steps": 10**12, "out": tmp_path, "cluster": cluster.address}
-        ecsynth.learn(Domain("sums", primitives=[plus]), tasks, **options)
+        ecsynth.learn(endless(), **options)
     assert stop.value.result.train["double"].solved
 
 
