@@ -52,8 +52,12 @@ def fit(
         with diverted():
             found = ecsynth.fit(path, target, **given)
     except (ecsynth.Interrupted, ecsynth.Aborted) as stop:
-        _print(stop.result, latex, as_json)
+        _show(stop.result, latex, plot, as_json)
         raise
+    _show(found, latex, plot, as_json)
+
+
+def _show(found: ecsynth.Regression, latex: bool, plot: Path | None, as_json: bool) -> None:
     _print(found, latex, as_json)
     if plot:
         try:

@@ -210,6 +210,18 @@ class Sample:
         least = min(each.length(len(self)) for each in found)
         return least, min(found, key=lambda each: each.length(len(self) / SHOWN_DIGIT))
 
+    def rescaled(self, fit: Fit) -> Fit | None:
+        """A rounded formula with its outermost coefficients of 1 fitted, if they are worth showing
+        as digits are. Among many loose formulas, some come near 1 by chance."""
+        tape = self.tape(fit.formula)
+        if all(abs(tape.numbers[tape.outer]) != 1):
+            return None
+        free = sorted({*tape.free(ones=False), *tape.outer})
+        if self.solve(tape, free) == math.inf:
+            return None
+        new, rows = self.rounded(fit._replace(formula=tape.result()))[1], len(self) / SHOWN_DIGIT
+        return new if new.length(rows) < fit.length(rows) else None
+
 
 class Doubt:
     """The normal approximation around fitted numbers. Fixing one of them moves the others."""

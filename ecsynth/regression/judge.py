@@ -139,7 +139,7 @@ class Judge:
         return False
 
     def verdict(self, most: int | None = None) -> list[Fit]:
-        """The front with its constants rounded, the formula of least description length first."""
+        """The front with its constants rounded, and the pick by description length first."""
         relative = self.relative
         front, sample = self._fronts[relative], self.samples[relative]
         front = sorted(front, key=lambda fit: fit.length(len(sample)))[:most]
@@ -149,7 +149,10 @@ class Judge:
                 sample = self._sample(np.union1d(self._rows, more), relative)
                 front = [new for fit in front if (new := attempt(sample.fitted, fit.formula))]
             rounded = [pair for fit in front if (pair := attempt(sample.rounded, fit))]
-        return [fit for _, fit in sorted(rounded, key=lambda pair: pair[0])]
+            fits = [fit for _, fit in sorted(rounded, key=lambda pair: pair[0])]
+            if fits and fits[0].loss >= NEARLY and (pick := attempt(sample.rescaled, fits[0])):
+                fits.insert(0, pick)
+        return fits
 
 
 def _dominates(fit: Fit, other: Fit) -> bool:

@@ -266,3 +266,23 @@ def test_predict_needs_only_the_columns_in_use_and_names_a_bad_one():
     ]:
         with pytest.raises(EcsynthError, match=message):
             found.predict(table)
+
+
+def test_a_coefficient_near_one_is_shown_if_it_improves_predictions():
+    product, errors = A * B, np.random.default_rng(1).normal(size=80)
+    errors -= product * (errors @ product) / (product @ product)
+    table = {"a": A, "b": B}
+    assert fit(table, product + errors, 20_000, operators="mul").expression == "a * b"
+    found = fit(table, 0.95 * product + errors, 20_000, operators="mul")
+    assert found.expression == "0.95 * a * b" and "a * b" in map(str, found.front)
+
+
+def test_an_interrupted_fit_prints_and_draws_what_it_has(tmp_path, monkeypatch):
+    from ecsynth.runs.regression import Islands
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Islands, "run", interrupt)
+    done = command(tmp_path, "x,y\n1,2\n2,2\n", "--plot", plot := tmp_path / "plot.svg")
+    assert done.exit_code == 130 and "y = 2" in done.stdout and plot.exists()
