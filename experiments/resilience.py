@@ -77,8 +77,9 @@ def killed_often(learn: list[str], folder: Path, kills: int, iterations: int, se
     are used up is set aside for comparison, and the rest fall on a new one.
     """
     rng, hit, ended = random.Random(seed), [], 0
-    phases = saved(folder.with_name("one job"))["seconds"]
-    pace = (sum(phases.values()) - phases["start-up"]) / iterations
+    whole = saved(folder.with_name("one job"))
+    phases = whole["seconds"]
+    pace = max(sum(i["timing"]["seconds"].values()) for i in whole["iterations"][1:])
     while len(hit) < kills:
         before, process = saved(folder), start([*learn, "--out", str(folder)])
         longest = phases["start-up"] + pace
@@ -187,19 +188,19 @@ def report_cost(address: str, scheduler: psutil.Process, count: int = 500) -> fl
         return 1000 * (sum(scheduler.cpu_times()[:2]) - before) / count
 
 
-def workers(folder: Path, seed: int, steps: int) -> list[dict]:
+def workers(folder: Path, seed: int, steps: int, count: int) -> list[dict]:
     """Dask's own share is the processor time of its scheduler."""
-    rows, tasks = [], write_tasks(folder / "tasks.jsonl", 384, seed)
+    rows, tasks = [], write_tasks(folder / "tasks.jsonl", count, seed)
     learn = command("learn", "lists", "--tasks", tasks, "--steps", steps, "--iterations", 2)
     with Cluster() as cluster:
         scheduler, hosts = psutil.Process(cluster.scheduler.pid), []
-        for count in (1, 2):
+        for size in (1, 2):
             hosts.append(cluster.add_worker().pid)
-            out, before = folder / str(count), sum(scheduler.cpu_times()[:2])
+            out, before = folder / str(size), sum(scheduler.cpu_times()[:2])
             options = ["--seed", str(seed), "--cluster", cluster.address, "--out", str(out)]
             usage, phases = watched([*learn, *options], hosts), saved(out)["seconds"]
             rows.append(
-                {"workers": count, "seconds": usage.seconds}
+                {"workers": size, "seconds": usage.seconds}
                 | {"speed-up": rows[0]["seconds"] / usage.seconds if rows else 1.0}
                 | {"busy on average": statistics.fmean(usage.busy)}
                 | phases
@@ -260,11 +261,14 @@ def peaks(samples: list[Usage.Sample]) -> dict:
 @click.option("--time", "seconds", default=1800.0, help="The length of the long run.")
 @click.option("--kills", default=50, help="How often a run is killed.")
 @click.option("--steps", type=int, help="The budget of a run in `survival` and `workers`.")
+@click.option("--tasks", "count", default=96, help="How many there are in `workers`.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def main(parts: tuple[str], seed: int, seconds: float, kills: int, steps: int, as_json: bool):
+def main(
+    parts: tuple[str], seed: int, seconds: float, kills: int, steps: int, count: int, as_json: bool
+):
     experiments = {
         "survival": lambda folder: survival(folder, seed, kills, steps or 300_000),
-        "workers": lambda folder: workers(folder, seed, steps or 16_000_000),
+        "workers": lambda folder: workers(folder, seed, steps or 16_000_000, count),
         "tasks": lambda folder: tasks(folder, seed, (1_000, 10_000)),
         "memory": lambda folder: memory(folder, seed, seconds),
     }

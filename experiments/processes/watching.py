@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
-SAMPLE_EVERY = 0.2
+SAMPLE_EVERY = 1.0
+"""Seconds. A sample reads every process, and so takes time from the workers."""
 
 
 @dataclass
@@ -48,7 +49,9 @@ def watched(command: list[str], hosts: Sequence[int] = ()) -> Usage:
             usage.busy.append(sum(len(searchers(host)) for host in hosts))
             if ended:
                 break
-            time.sleep(SAMPLE_EVERY)
+            due = time.monotonic() + SAMPLE_EVERY
+            while time.monotonic() < due and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.05)
         if process.wait():
             log.seek(0)
             raise RuntimeError(f"{' '.join(command)} failed:\n{log.read()}")
