@@ -268,7 +268,7 @@ def main(
 ):
     experiments = {
         "survival": lambda folder: survival(folder, seed, kills, steps or 300_000),
-        "workers": lambda folder: workers(folder, seed, steps or 16_000_000, count),
+        "workers": lambda folder: workers(folder, seed, steps or 12_000_000, count),
         "tasks": lambda folder: tasks(folder, seed, (1_000, 10_000)),
         "memory": lambda folder: memory(folder, seed, seconds),
     }
