@@ -87,13 +87,15 @@ def share_used(run: ecsynth.SweepRun) -> float | None:
     return sum(text in programs for text in inventions) / len(inventions) if inventions else None
 
 
-def race(run: ecsynth.SweepRun, paths: Row, count: int, recognition: bool) -> float | None:
+def race(
+    run: ecsynth.SweepRun, paths: Row, count: int, jobs: int | None, recognition: bool
+) -> float | None:
     """None if the count is not reached in time, or if the run has no network to race with."""
     learned = ecsynth.load(run.folder, run.domain)
     if recognition and not learned.recognises:
         return None
     tasks = paths.get("test") or paths.get("tasks") or learned.domain.test or None
-    options = {"seed": run.seed, "recognition": recognition, "progress": False}
+    options = {"seed": run.seed, "jobs": jobs, "recognition": recognition, "progress": False}
     results = learned.solve(tasks, time=RACE_SECONDS, **options)
     times = sorted(task.seconds for task in results if task.solved)
     return times[count - 1] if 0 < count <= len(times) else None
@@ -117,14 +119,16 @@ def summary(runs: list[ecsynth.SweepRun]) -> Row:
     }
 
 
-def races(runs: list[ecsynth.SweepRun], alone: list[ecsynth.SweepRun], paths: Row) -> Row:
+def races(
+    runs: list[ecsynth.SweepRun], alone: list[ecsynth.SweepRun], paths: Row, jobs: int | None
+) -> Row:
     early = [
         sum(task["solved"] and task["seconds"] <= BASELINE_SECONDS for task in judged_on(run))
         for run in alone
     ]
     count = int(median(early))
     times = {
-        name: [(t := race(run, paths, count, guided)) and round(t, 1) for run in runs]
+        name: [(t := race(run, paths, count, jobs, guided)) and round(t, 1) for run in runs]
         for name, guided in (("to count", False), ("with network", True))
     }
     return {"count": count, **times}
@@ -166,7 +170,7 @@ def main(suites, names, kinds, seed, seeds, seconds, jobs, out, tools, as_json) 
             accepts = verifier(paths[name], tools or suites / "../../tools")
             row["verified"] = all(accepts(every_task(run)) for run in runs)
         if kind == "full" and (alone := groups.get((name, "search-alone"))):
-            row |= races(runs, alone, paths[name])
+            row |= races(runs, alone, paths[name], jobs)
     if set(plan["variants"]) != {"search-alone"}:
         click.echo(f"The learning curves are in {ecsynth.report(out)}", err=True)
     click.echo(json.dumps({"rows": rows}) if as_json else tabulate(rows, headers="keys"))
