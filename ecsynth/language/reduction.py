@@ -39,6 +39,16 @@ def replace_free(program: Program, replacement: Callable[[int], Program]) -> Pro
     return visit(program, 0)
 
 
+def replace_leaves(program: Program, replacement: Callable[[Program], Program]) -> Program:
+    """Put `replacement(leaf)` for each leaf, from left to right. An invention is one leaf."""
+    if isinstance(program, Application):
+        function = replace_leaves(program.function, replacement)
+        return Application(function, replace_leaves(program.argument, replacement))
+    if isinstance(program, Abstraction):
+        return Abstraction(replace_leaves(program.body, replacement))
+    return replacement(program)
+
+
 def shift(program: Program, by: int) -> Program:
     """The same term under `by` more lambdas."""
     if isinstance(program, Index):

@@ -8,7 +8,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.evaluation import Evaluator, Plain, Undefined
-from ecsynth.language.program import Abstraction, Primitive, Program, apply, spine
+from ecsynth.language.program import Primitive, Program
+from ecsynth.language.reduction import replace_leaves
 from ecsynth.language.types import Type
 from ecsynth.language.values import identity
 from ecsynth.model.domain import Domain
@@ -51,15 +52,15 @@ def dream(
     ]
 
 
-def _with_literals(term: Program, domain: Domain, task: Task, source: random.Random) -> Program:
-    if isinstance(term, Abstraction):
-        return Abstraction(_with_literals(term.body, domain, task, source))
-    head, arguments = spine(term)
-    if isinstance(head, Primitive) and head.meaning is None:
-        if not (literals := [x for x in domain.literals(task) if production(x)[0] == head]):
-            raise Undefined(f"the task has nothing for {head}")
-        head = source.choice(literals)
-    return apply(head, *[_with_literals(a, domain, task, source) for a in arguments])
+def _with_literals(program: Program, domain: Domain, task: Task, source: random.Random) -> Program:
+    def supplied(leaf: Program) -> Program:
+        if not isinstance(leaf, Primitive) or leaf.meaning is not None:
+            return leaf
+        if not (literals := [x for x in domain.literals(task) if production(x)[0] == leaf]):
+            raise Undefined(f"the task has nothing for {leaf}")
+        return source.choice(literals)
+
+    return replace_leaves(program, supplied)
 
 
 def _examples(program: Program, task: Task) -> list[Example]:

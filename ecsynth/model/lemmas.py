@@ -14,8 +14,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.program import Abstraction, Application, Invention, Program
-from ecsynth.language.reduction import beta_reduce, eta_long
+from ecsynth.language.program import Invention, Program
+from ecsynth.language.reduction import beta_reduce, eta_long, replace_leaves
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.library import VARIABLE, Library
 from ecsynth.model.result import Outcome, Result
@@ -44,12 +44,13 @@ def lent(library: Library, lemmas: Iterable[Invention]) -> Library:
 
 def returned(result: Result, task: Task, library: Library, lemmas: Collection[Invention]) -> Result:
     """A result that was found with lemmas, in the library's own terms."""
-    borrowed = set(lemmas).difference(library.weights)
+    bodies: dict[Program, Program] = {p: p.body for p in lemmas if p not in library.weights}
 
     def written_out(programs: Iterable[Program]) -> Iterator[Program]:
         for program in programs:
+            opened = replace_leaves(program, lambda leaf: bodies.get(leaf, leaf))
             with suppress(EcsynthError):  # it grew too large
-                yield eta_long(beta_reduce(_opened(program, borrowed)), task.request)
+                yield eta_long(beta_reduce(opened), task.request)
 
     # An argument that is written out several times can use up the steps, so each is run again.
     entries = [
@@ -61,11 +62,3 @@ def returned(result: Result, task: Task, library: Library, lemmas: Collection[In
         return Result(frontier, Outcome.SOLVED if frontier.solved else Outcome.BUDGET_SPENT)
     closest = next(written_out(filter(None, [result.closest])), None)
     return Result(frontier, result.outcome, closest, result.closest_right if closest else 0)
-
-
-def _opened(term: Program, lemmas: Collection[Invention]) -> Program:
-    if isinstance(term, Application):
-        return Application(_opened(term.function, lemmas), _opened(term.argument, lemmas))
-    if isinstance(term, Abstraction):
-        return Abstraction(_opened(term.body, lemmas))
-    return term.body if isinstance(term, Invention) and term in lemmas else term

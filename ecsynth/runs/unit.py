@@ -128,10 +128,10 @@ class Unit:
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         """Search until the steps are spent, nothing is left to gain, or `proceed(steps)` fails."""
         library, recogniser, lemmas = self.learned
-        known, guided = zip(self.tasks, self.known, strict=True), {}
+        known, guides = zip(self.tasks, self.known, strict=True), {}
         if recogniser is not None:
             advice = recogniser.guides([features(self.domain, t) for t in self.tasks], library)
-            guided["guides"] = {t.name: guide for t, guide in zip(self.tasks, advice, strict=True)}
+            guides = {t.name: guide for t, guide in zip(self.tasks, advice, strict=True)}
         search = _engine(self.domain).Search(
             self.domain,
             lent(library, lemmas) if lemmas else library,
@@ -141,7 +141,7 @@ class Unit:
             memory=self.settings.memory,
             known=[found.result(task, self.domain.parse).frontier for task, found in known],
             off=frozenset(self.settings.off),
-            **guided,
+            guides=guides,
         )
 
         def findings() -> dict[str, Finding]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ecsynth.language.program import Index
+from ecsynth.language.program import Index, Program
 from ecsynth.model.guide import Guide
 from ecsynth.model.library import VARIABLE
 from ecsynth.model.literals import production
@@ -25,12 +25,15 @@ def rule_factor(guide: Guide, name: str) -> float:
 def gains(guide: Guide, rivals: Sequence[Operation]) -> list[float]:
     """By how many nats each of the operations that compete for a hole comes sooner."""
     heads = (VARIABLE if isinstance(o.head, Index) else production(o.head)[0] for o in rivals)
-    offsets = [max(min(guide.productions.get(h, 0.0), MOST_GAIN), -MOST_GAIN) for h in heads]
+    offsets = [_offset(guide, head) for head in heads]
     before = sum(math.exp(-o.delay) for o in rivals)
     after = sum(math.exp(offset - o.delay) for o, offset in zip(rivals, offsets, strict=True))
     return [offset - math.log(after / before) for offset in offsets]
 
 
 def operation_factor(guide: Guide, operation: Operation) -> float:
-    offset = guide.productions.get(operation.head, 0.0)
-    return math.exp(TEMPER * max(min(offset, MOST_GAIN), -MOST_GAIN))
+    return math.exp(TEMPER * _offset(guide, operation.head))
+
+
+def _offset(guide: Guide, head: Program) -> float:
+    return max(min(guide.productions.get(head, 0.0), MOST_GAIN), -MOST_GAIN)
