@@ -43,7 +43,7 @@ def serve(connection: Connection, memory: int, patience: float) -> None:
     """Carry out orders until killed, or until the parent is gone."""
     os.dup2(2, 1)  # what a primitive prints must not mix with the command's output
     _limit_memory(RESERVED_PER_USED * memory + 2 * INTERPRETER_MEMORY)
-    gc.set_threshold(50_000, 10, 10**9)  # a search keeps what it makes, so full passes gain nothing
+    gc.set_threshold(50_000, 10**9)  # a search keeps what it makes, so second passes gain nothing
     sending = threading.Lock()
     orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
 

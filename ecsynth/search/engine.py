@@ -48,6 +48,9 @@ TURN = 100_000
 SHORTENING_WEIGHT = 1 / 8
 """The effort that a solved task gets for shorter programs, beside one that is unsolved."""
 
+IDLE = 3_000_000
+"""That effort is halved once it has found nothing better for so long, and goes on falling."""
+
 PATIENCE = 20_000_000
 """Once every task is solved, each goes on until this long after its best program was found, or
 for three times as long as that took."""
@@ -192,7 +195,11 @@ class Search:
             if pursuit.task.name not in self.solved:
                 self.solved.add(pursuit.task.name)
                 self.routes[pursuit.task.name] = Route(self.steps, pursuit.route)
-            due = pursuit.solved_after + (pursuit.spent - pursuit.solved_after) / SHORTENING_WEIGHT
+            idle = 1 + (pursuit.spent - pursuit.improved_at) / IDLE
+            due = (
+                pursuit.solved_after
+                + idle * (pursuit.spent - pursuit.solved_after) / SHORTENING_WEIGHT
+            )
         elif pursuit.open:
             self._waiting.add(number)
         if pursuit.open:

@@ -109,7 +109,9 @@ class ExamplePursuit(Pursuit):
 
     def _constant_branches(self, term: Program) -> int:
         head, arguments = spine(term)
-        for laws in self.tree.workshop.lawbook.of(self.type) if len(arguments) == 3 else ():
+        for laws in (
+            self.tree.workshop.lawbook.conditionals(self.type) if len(arguments) == 3 else ()
+        ):
             if (law := laws.conditional) and laws.operation.head == head and term.free:
                 return sum(self._constant_branches(arguments[i]) for i in (law.yes, law.no))
         return not term.free

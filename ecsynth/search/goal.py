@@ -10,7 +10,7 @@ from __future__ import annotations
 import bisect
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ecsynth.language.program import Program
@@ -37,6 +37,13 @@ NATS_PER_HALVING = 16.0
 
 SLACK, KEPT = 3.0, 2
 """A subgoal passes on its best few solutions, if they are this near the best in nats."""
+
+DOUBT = 0.25
+"""That the first hole of a sketch was solved is evidence for it: what the sketch took off the
+share counts for the later holes only to this power."""
+
+JOBS = 50
+"""About the sum of the shares of the jobs that a goal gives rise to, for each of its own."""
 
 REDUCE_TICKS, GOAL_TICKS, GOAL_BYTES, ROW_BYTES = 3000, 1500, 4000, 200
 
@@ -209,15 +216,18 @@ class Goal:
         *,
         nats: float,
         share: float,
+        common: Collection[int] = (),
     ) -> None:
-        """Solve the holes of a sketch as goals, each once the one before it has a solution."""
+        """Solve the holes of a sketch as goals, each once the one before it has a solution.
+
+        The `common` holes do not depend on the task, so all tasks work on one goal for each.
+        """
         specifications = [s for s in holes.values() if s not in (None, self.specification)]
         if len(specifications) < len(holes) or nats >= self.allowance:
             return
         self.machine.charge(REDUCE_TICKS)
         first_share = share * self.share * 0.5 ** (nats / NATS_PER_HALVING)
-        # That the first hole could be solved is evidence for the sketch.
-        later_share = math.sqrt(first_share * self.share)
+        later_share = self.share * (first_share / self.share) ** DOUBT
         best: dict[int, Solution] = {}
         factor = self.tree.agenda.lead.factor
 
@@ -225,8 +235,15 @@ class Goal:
             specification = specifications[place]
             assert specification is not None
             context = self.context + nats + sum(solution.nats for solution in best.values())
-            goal = self.tree.goals.get(specification)
             share = later_share if place else first_share
+            if list(holes)[place] in common:
+                shared = self.workshop.common_goal(specification, rule)
+                helping = functools.partial(
+                    _help, self.tree, shared, functools.partial(solved, place)
+                )
+                self.tree.agenda.add(helping, share * JOBS)
+                return
+            goal = self.tree.goals.get(specification)
             if goal is None or goal.share * 4 < share:  # new, or reached by a far less likely way
                 agenda, lead = self.tree.agenda, self.tree.agenda.lead
                 agenda.lead = Lead(lead.rules, factor)
@@ -253,3 +270,21 @@ class Goal:
             return True
 
         pursue(0)
+
+
+def common_goal(workshop: Workshop, specification: Specification, rule: str) -> Goal:
+    """A goal with a tree of its own, on which the tasks that need it take turns."""
+    goal = Goal(Tree(workshop, Guide()), specification, 1.0, rules=(rule,))
+    goal.listeners.append(lambda _: True)
+    return goal
+
+
+def _help(tree: Tree, goal: Goal, found: Callable[[Solution], object], ticks: int) -> bool:
+    """Work on a common goal until it is solved, by this task or another, or the task is."""
+    agenda, state = goal.tree.agenda, goal.machine.state
+    until, needed = state.ticks + ticks, tree.allowance == math.inf
+    while needed and agenda and not goal.solutions and state.ticks < until:
+        agenda.advance()
+    for solution in goal.solutions[:1]:
+        found(solution)
+    return needed and bool(agenda) and not goal.solutions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -15,7 +15,7 @@ from ecsynth.language.values import agrees, identity, size
 from ecsynth.machine.machine import Row, Rows
 from ecsynth.search.agenda import Lead
 from ecsynth.search.banks import Banks
-from ecsynth.search.goal import Goal
+from ecsynth.search.goal import Goal, Specification, common_goal
 from ecsynth.search.guidance import rule_factor
 from ecsynth.search.laws.laws import Lawbook, Laws
 from ecsynth.search.operations import Scope
@@ -24,7 +24,7 @@ from ecsynth.search.stock import BankStock
 RULE_TICKS = 20_000
 """A goal gets its rules once the banks have had about this long to solve it alone."""
 
-RULE_START_TICKS, TRIAL_ROWS = 700, 200
+RULE_START_TICKS, TRIAL_ROWS, SAMPLES = 700, 200, 24
 
 OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = 500_000, 0.2, 48
 """The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
@@ -58,9 +58,16 @@ class Workshop:
         self.values, self.bench = self.machine.values, lawbook.bench
         self.plain_banks = banks.plain()
         self.lawbook = lawbook
-        self.rules, self.stock = rules, BankStock(banks)
+        self.stock = BankStock(banks)
+        self._rules: dict[float, dict[str, Rule]] = defaultdict(dict)
+        """By their share. One with a large share need not wait for the laws of the others."""
+        for name, rule in rules.items():
+            self._rules[getattr(rule, "share", 1.0)][name] = rule
         self._constants: dict[int, Program] = {}
         self.trial = functools.cache(self._trial)
+        self.common_goal: Callable[[Specification, str], Goal]
+        self.common_goal = functools.cache(functools.partial(common_goal, self))
+        self.samples = functools.cache(self._samples)
         self.bits = functools.cache(self._bits)
         self._inexact = functools.cache(lambda value: _loose(identity(self.values.value(value))))
 
@@ -68,15 +75,16 @@ class Workshop:
         goal.look_in(self.banks, 1.0)
         if self._common:
             goal.look_in(self._common, COMMON_SHARE)
-        goal.later(lambda: self._apply_rules(goal), 1.0, RULE_TICKS)
+        for share, rules in self._rules.items():
+            goal.later(functools.partial(self._apply, rules, goal), share, RULE_TICKS)
         covered = set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ()))
         if goal.tree.guide.productions or not covered:
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
 
-    def _apply_rules(self, goal: Goal) -> None:
-        self.machine.charge(RULE_START_TICKS * len(self.rules))
+    def _apply(self, rules: Mapping[str, Rule], goal: Goal) -> None:
+        self.machine.charge(RULE_START_TICKS * len(rules))
         agenda, lead = goal.tree.agenda, goal.tree.agenda.lead
-        for name, rule in self.rules.items():
+        for name, rule in rules.items():
             factor = 1.0 if name in lead.rules else rule_factor(goal.tree.guide, name)
             agenda.lead = Lead(lead.rules | {name}, lead.factor * factor)
             rule(goal)
@@ -91,6 +99,10 @@ class Workshop:
         rows = [row for row in zip(*columns, strict=False) if all(row)]
         return self.machine.rows(rows) if rows else None
 
+    def _samples(self, t: Type) -> list[int]:
+        """Values of a type, the same for every goal."""
+        return list(filter(None, map(self.values.intern, self.bench.inputs.draw(t, SAMPLES))))
+
     def constant(self, value: Any, t: Type) -> Program:
         """A term, for use in sketches, that is just this value."""
         number = self.values.intern(value)
@@ -98,7 +110,7 @@ class Workshop:
 
     def conditional(self, t: Type) -> Laws | None:
         """The cheapest operation that chooses between two values of a type."""
-        choices = [laws for laws in self.lawbook.of(t) if laws.conditional]
+        choices = self.lawbook.conditionals(t)
         return min(choices, key=lambda laws: laws.operation.nats, default=None)
 
     def matching(self, sketch: Program, wanted: Sequence[int]) -> Program:

@@ -24,6 +24,7 @@ from searching import (
 )
 
 from ecsynth import Domain, EcsynthError, Inverse, Reduction, Task, check_domain, load_domain
+from ecsynth.domains.lists import is_square
 from ecsynth.language.program import Primitive
 from ecsynth.search.rules import RULES
 
@@ -99,6 +100,14 @@ CASES = {
         lists_with("if gt? + - * 1"),
         lambda a, b: a * a + b if a > b else b * b - 1,
         [number] * 2,
+    ),
+    "constant": ("construct", LISTS, lambda xs: [81, 37, 58, *xs], [numbers]),
+    "arrange": ("unwind conditional", LISTS, lambda xs: sorted(xs)[1], [numbers]),
+    "exception": (
+        "",
+        lists_with("if is-square + * 0 1"),
+        lambda a, b: 0 if is_square(a * b + b) else a * b + b,
+        [lambda source: source.randrange(1, 7)] * 2,
     ),
     "recursion": ("", RECURSIVE, lambda xs: [x + x for x in xs], [numbers]),
 }
@@ -203,7 +212,8 @@ def test_laws_follow_the_meaning_and_not_the_name():
         for d in (LISTS, domain)
     )
     assert {("map", "is element-wise"), ("fold", "is a fold"), ("if", "is a conditional")} <= laws
-    assert not {"is-prime", "length", "gt?"} & {name for name, _ in laws}
+    assert not {"is-prime", "length", "eq?"} & {name for name, _ in laws}
+    assert ("gt?", "is a total order") in laws
     assert moved == {(names[name], claim) for name, claim in laws}
 
 

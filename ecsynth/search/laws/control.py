@@ -38,8 +38,12 @@ class Traversal(NamedTuple):
     order: tuple[int, int] | None
 
 
+def may_choose(operation: Operation) -> bool:
+    return sorted(operation.parameters) == sorted([BOOL, operation.result, operation.result])
+
+
 def conditional(operation: Operation, bench: Bench) -> Conditional | None:
-    if sorted(operation.parameters) != sorted([BOOL, operation.result, operation.result]):
+    if not may_choose(operation):
         return None
     samples = bench.samples(operation.head, operation.parameters)
     for law in itertools.starmap(Conditional, itertools.permutations(range(3))):

@@ -51,6 +51,8 @@ def _claims(laws: Laws) -> Iterator[str]:
             yield f"{PHRASES[inverse.kind]} argument {inverse.position + 1}"
     if laws.conditional:
         yield "is a conditional"
+    if laws.order:
+        yield "is a total order"
     if laws.recursion is not None:
         yield "is a fixpoint"
     if law := laws.traversal:

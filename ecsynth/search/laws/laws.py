@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -11,10 +12,13 @@ from ecsynth.language.types import Type
 from ecsynth.machine.fixpoints import recursion
 from ecsynth.model.knowledge import Inverse as Declared
 from ecsynth.search.laws.bench import Bench
-from ecsynth.search.laws.control import Conditional, Traversal, conditional, traversal
+from ecsynth.search.laws.control import Conditional, Traversal, conditional, may_choose, traversal
 from ecsynth.search.laws.inverses import Inverse, inverses
+from ecsynth.search.laws.orders import orders
 from ecsynth.search.laws.vectors import Vectors
 from ecsynth.search.operations import Operation, Operations, Scope
+
+NO_LAWS: tuple[object, ...] = [], None, None, None, False
 
 
 class Laws(NamedTuple):
@@ -23,6 +27,7 @@ class Laws(NamedTuple):
     conditional: Conditional | None
     traversal: Traversal | None
     recursion: int | None
+    order: bool
 
     @property
     def constructs(self) -> bool:
@@ -42,6 +47,7 @@ class Lawbook:
         self.operations, self.bench = operations, bench
         self._declared = declared
         self.vectors = Vectors(operations, bench)
+        self.conditionals = functools.cache(self._conditionals)
         self._tested: dict[tuple[Program, tuple[Type, ...], Type, bool], Laws] = {}
         self._found: dict[tuple[Type, frozenset[Type]], list[Laws]] = {}
 
@@ -56,8 +62,13 @@ class Lawbook:
             found = [self._test(o) for o in operations if o.parameters and not o.head.free]
             if not _concatenations(found):
                 found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
-            self._found[key] = [laws for laws in found if laws[1:] != ([], None, None, None)]
+            self._found[key] = [laws for laws in found if laws[1:] != NO_LAWS]
         return self._found[key]
+
+    def _conditionals(self, t: Type) -> list[Laws]:
+        """Those among `of(t)`, without the tests of all the other operations."""
+        tested = map(self._test, filter(may_choose, self.operations.at(t, ())))
+        return [laws for laws in tested if laws.conditional]
 
     def derived(self, t: Type) -> list[Operation]:
         """The operations that are no productions, but were put together from some."""
@@ -72,7 +83,12 @@ class Lawbook:
             bench = self.bench
             found = [] if o.foreign else inverses(o, self.operations, bench, self._declared)
             self._tested[key] = Laws(
-                o, found, conditional(o, bench), traversal(o, bench), recursion(o.head)
+                o,
+                found,
+                conditional(o, bench),
+                traversal(o, bench),
+                recursion(o.head),
+                orders(o, bench),
             )
         return self._tested[key]._replace(operation=o)
 

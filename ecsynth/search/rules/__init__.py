@@ -10,11 +10,14 @@ from ecsynth.model import knowledge
 from ecsynth.model.domain import Domain
 from ecsynth.search.goal import Goal
 from ecsynth.search.rules import (
+    arrange,
     branches,
     conditional,
+    constant,
     construct,
     declared,
     elementwise,
+    exception,
     filtering,
     meet,
     peeling,
@@ -30,6 +33,7 @@ from ecsynth.search.rules import (
 from ecsynth.search.workshop import Rule
 
 RULES: dict[str, Rule] = {
+    "constant": constant.apply,
     "construct": construct.apply,
     "concatenate": peeling.concatenate,
     "pieces": pieces.apply_to,
@@ -44,8 +48,10 @@ RULES: dict[str, Rule] = {
     "restart": restart.apply,
     "step": step.apply,
     "unwind": unwind.apply,
+    "arrange": arrange.apply_to,
     "recursion": recursion.apply_to,
     "conditional": conditional.apply,
+    "exception": exception.apply_to,
     "settle": settle.apply,
     "shorten": shorten.apply,
 }
@@ -63,6 +69,7 @@ def rules_of(domain: Domain, off: Collection[str]) -> dict[str, Rule]:
     for rule in domain.rules:
         name = declared.name_of(rule)
         rules[name] = functools.partial(_declared, domain, rule, rules.get(name))
+        vars(rules[name]).update(share=declared.share_of(rule))
     names = list(rules)
     if unknown := sorted(set(off) - {*names, ALL}):
         raise EcsynthError(

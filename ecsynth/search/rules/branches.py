@@ -17,7 +17,7 @@ from ecsynth.search.jobs import Hit
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.rules.traversals import Call, calls, small_rows
 
-SHARE, TEST_SHARE = 0.8, 0.6
+SHARE, TEST_SHARE = 0.6, 0.6
 AFRESH_SHARE = 0.3
 SKETCH_TICKS = 20_000
 DECAY = 1.0
@@ -27,10 +27,10 @@ def apply(goal: Goal) -> None:
     for call in calls(goal):
         if call.law.accumulator is None or not (choice := goal.workshop.conditional(goal.type)):
             continue
-        others: dict[Program, float] = {Index(call.bound[call.law.accumulator]): call.share}
+        others: dict[Program, float] = {Index(call.bound[call.law.accumulator]): call.blind_share}
         for i, t in enumerate(call.data):
             if t == goal.type and call.law.order and call.law.order[0] != i:
-                others[Hole(i)] = call.share * AFRESH_SHARE
+                others[Hole(i)] = call.blind_share * AFRESH_SHARE
         for other, share in others.items():
             goal.later(_Branches(call, choice, other, share).find_updates, SHARE * share)
 

@@ -17,7 +17,7 @@ from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.jobs import Hits
 from ecsynth.search.laws.laws import Laws
 
-SHARE, REST_SHARE = 0.08, 0.7
+SHARE, REST_SHARE = 0.12, 0.7
 MIN_ROWS, MAX_ROWS, MAX_SPLITS = 3, 63, 3
 SPECIAL_CASE_TERMS = 8
 """A special case's test and value are among the first this many of their banks."""

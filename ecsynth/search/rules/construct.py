@@ -6,7 +6,9 @@ from ecsynth.language.sketch import GIVEN, applied
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.search.goal import Goal, Specification
 
-SHARE = 0.6
+SHARE, ENOUGH = 0.8, 0.15
+"""Taking off less than that part of what there is to explain earns less: a long text can be taken
+apart a character at a time for as long as one likes."""
 
 
 def apply(goal: Goal) -> None:
@@ -19,11 +21,14 @@ def apply(goal: Goal) -> None:
         if UNDEFINED in machine.run(goal.matching(operation.on(*parts)), goal.exact):
             continue
         columns = [machine.run(part, goal.given) for part in parts]
-        easiest_first = sorted(enumerate(columns), key=lambda c: goal.workshop.information(c[1]))
+        bits = list(map(goal.workshop.information, columns))
+        easiest_first = sorted(enumerate(columns), key=lambda c: bits[c[0]])
+        varying = len(columns) > 1 and all(len(set(column)) > 1 for column in columns)
+        share = SHARE * (min((1 - max(bits) / sum(bits)) / ENOUGH, 1.0) if varying else 1.0)
         holes = {
             i: Specification.of(
                 operation.parameters[i], goal.scope, zip(goal.rows, column, strict=True)
             )
             for i, column in easiest_first
         }
-        goal.reduce("construct", operation.sketch, holes, nats=operation.nats, share=SHARE)
+        goal.reduce("construct", operation.sketch, holes, nats=operation.nats, share=share)

@@ -48,7 +48,11 @@ def apply(domain: Domain, rule: Rule, goal: Goal) -> None:
             raise EcsynthError(f"rule {name_of(rule)}, at type {task.type}: {cause}") from error
         return False
 
-    goal.tree.agenda.add(work, goal.share * getattr(rule, "share", 1.0))
+    goal.tree.agenda.add(work, goal.share * share_of(rule))
+
+
+def share_of(rule: Rule) -> float:
+    return getattr(rule, "share", 1.0)
 
 
 def name_of(rule: Rule) -> str:

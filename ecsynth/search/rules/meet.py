@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import heapq
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ecsynth.search.operations import Operation
 from ecsynth.search.rules.peeling import inverses_of
 
 SHARE, ROWS, BATCH, TICKS, BYTES = 0.06, 10, 2000, 25, 150
+OFFERS = 3
+"""Of each batch. Where the rows say little, hundreds of pairs meet by chance."""
 
 
 def apply(goal: Goal) -> None:
@@ -68,10 +71,13 @@ class _Meeting:
         for operation, other, needed in self._sought:
             if table is not needed and table is not self._had:
                 continue
-            for key in [key for key in new if key in needed and key in self._had]:
-                pair = {other: needed[key], 1 - other: self._had[key]}
-                nats = operation.nats + sum(map(terms.nats, pair.values()))
-                self._machine.charge(TICKS * 4)
-                if nats <= self._goal.allowance:
-                    fillers = {hole: terms.program(term) for hole, term in pair.items()}
-                    self._goal.offer(fill(operation.sketch, fillers), nats)
+            pairs = [
+                (needed[key], self._had[key]) for key in new if key in needed and key in self._had
+            ]
+            self._machine.charge(TICKS * len(pairs))
+            for nats, pair in heapq.nsmallest(
+                OFFERS, ((sum(map(terms.nats, p)), p) for p in pairs)
+            ):
+                if operation.nats + nats <= self._goal.allowance:
+                    fillers = dict(zip((other, 1 - other), map(terms.program, pair), strict=True))
+                    self._goal.offer(fill(operation.sketch, fillers), operation.nats + nats)

@@ -17,7 +17,7 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.rules.traversals import Call, calls
 
-SHARE, TESTS, TEST_NATS, TEST_TICKS = 1.0, 5, 9.0, 3_000_000
+SHARE, TESTS, TEST_NATS, TEST_TICKS = 0.7, 5, 9.0, 3_000_000
 MAX_ELEMENTS, MAX_SEPARATORS = 64, 0.15
 """A test may hold for that part of the elements."""
 
@@ -30,7 +30,7 @@ def apply(goal: Goal) -> None:
         choice, items = goal.workshop.conditional(law.answer), call.data[law.order[0]]
         if choice and items in goal.scope and items == list_of(law.parameters[law.accumulator - 1]):
             find = functools.partial(_find_tests, call, choice, law.order[0], law.accumulator)
-            goal.later(find, SHARE * call.share)
+            goal.later(find, SHARE * call.blind_share)
 
 
 def _find_tests(call: Call, choice: Laws, items: int, accumulator: int) -> None:
@@ -44,7 +44,7 @@ def _find_tests(call: Call, choice: Laws, items: int, accumulator: int) -> None:
     tests = _separating(call, elements, call.bank(element, BOOL, outer=False)) if elements else []
     for rank, term in enumerate(tests, 1):
         sketch = fill(call.sketch(body), {len(banks): goal.machine.terms.program(term)})
-        share = SHARE * call.share / rank
+        share = SHARE * call.blind_share / rank
         goal.complete(sketch, banks, nats=nats + goal.machine.terms.nats(term), share=share)
 
 

@@ -18,4 +18,6 @@ def apply(goal: Goal) -> None:
             sketch = call.sketch(call.hole(0, call.bound))
             for outer, share in (False, ALONE_SHARE), (True, OUTER_SHARE):
                 banks = [*call.banks, call.bank(call.bound, call.law.answer, outer=outer)]
-                goal.complete(sketch, banks, nats=call.operation.nats, share=share * call.share)
+                goal.complete(
+                    sketch, banks, nats=call.operation.nats, share=share * call.blind_share
+                )

@@ -14,6 +14,7 @@ from ecsynth.search.laws.control import Traversal
 from ecsynth.search.operations import Operation, Scope
 
 GUESSING_ROWS = 12
+PER_GUESS = 0.2
 USUAL_NATS, NATS_PER_HALVING = 2.5, 1.25
 
 
@@ -35,6 +36,11 @@ class Call(NamedTuple):
     @property
     def share(self) -> float:
         return share_of(self.operation)
+
+    @property
+    def blind_share(self) -> float:
+        """For a rule that only guesses the function: less with each guess that led to the goal."""
+        return self.share * PER_GUESS ** sum(rule != "construct" for rule in self.goal.rules)
 
     @property
     def bound(self) -> range:
