@@ -19,6 +19,7 @@ Row = tuple[int, ...]
 """The ids of the variables in scope: `row[i]` is the value of `$i`."""
 
 CALL_TICKS, SCAN_BYTES = 600, 500
+PROGRAM_FUEL = 50
 
 
 class Limits(NamedTuple):
@@ -88,11 +89,26 @@ class Machine:
 
     def run(self, program: Program, rows: Rows) -> list[int]:
         """The value of a program on each row: UNDEFINED where it has none, or not the wanted."""
-        scan = Scan(self, program, (), rows, tolerated=rows.height, place=self._runner)
-        while not len(hits := scan.advance(1 << 40, 1)):
-            pass
-        values: list[int] = hits[0].tolist()
+        values: list[int] = self._hits(program, rows, rows.height)[0].tolist()
         return values
+
+    def meets(self, program: Program, rows: Rows) -> bool:
+        """Whether a program has the wanted value on every row.
+
+        It gets more fuel than the terms of banks do, as rules put loops inside loops.
+        """
+        state, usual = self.state, self.state.full_fuel
+        state.fuel = state.full_fuel = PROGRAM_FUEL * usual
+        try:
+            return len(self._hits(program, rows, 0)) > 0
+        finally:
+            state.fuel = state.full_fuel = usual
+
+    def _hits(self, program: Program, rows: Rows, tolerated: int) -> NDArray[np.int32]:
+        scan = Scan(self, program, (), rows, tolerated=tolerated, place=self._runner)
+        while not len(hits := scan.advance(1 << 40, 1)) and not scan.finished:
+            pass
+        return hits
 
     def settle(self) -> None:
         """Deal with whatever halted the kernel."""

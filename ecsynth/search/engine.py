@@ -45,10 +45,10 @@ TICKS_PER_STEP = 500
 TURN = 100_000
 """The ticks that a task gets at a time."""
 
-SHORTENING_WEIGHT = 1 / 8
+SHORTENING_WEIGHT = 1 / 12
 """The effort that a solved task gets for shorter programs, beside one that is unsolved."""
 
-IDLE = 3_000_000
+IDLE = 2_000_000
 """That effort is halved once it has found nothing better for so long, and goes on falling."""
 
 PATIENCE = 20_000_000
@@ -63,6 +63,7 @@ RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
+FUEL = 20
 LEAST_LENGTH, MAX_COUNT = 40, 1000
 """An integer input up to MAX_COUNT may be the length of a list that is made on the way."""
 
@@ -239,4 +240,4 @@ def _limits(tasks: Sequence[Task], generation: int) -> Limits:
             length = max(length, len(value))
             pending += value
     scale = 1 + min(generation, 8)
-    return Limits(2 * length * scale, 8 * largest * scale, 20 * largest * scale)
+    return Limits(2 * length * scale, 8 * largest * scale, FUEL * largest * scale)

@@ -19,7 +19,7 @@ from ecsynth.language.types import Type
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Rows
 from ecsynth.model.guide import Guide
-from ecsynth.search.agenda import Agenda, Lead
+from ecsynth.search.agenda import Agenda, Lead, Work
 from ecsynth.search.banks import Banks
 from ecsynth.search.guidance import operation_factor
 from ecsynth.search.jobs import Decoder, Hit, ScanJob
@@ -42,7 +42,7 @@ DOUBT = 0.25
 """That the first hole of a sketch was solved is evidence for it: what the sketch took off the
 share counts for the later holes only to this power."""
 
-JOBS = 50
+JOBS = 20
 """About the sum of the shares of the jobs that a goal gives rise to, for each of its own."""
 
 REDUCE_TICKS, GOAL_TICKS, GOAL_BYTES, ROW_BYTES = 3000, 1500, 4000, 200
@@ -153,6 +153,9 @@ class Goal:
         last = self.solutions[-1].nats if len(self.solutions) == KEPT else math.inf
         return min(allowance, self.solutions[0].nats + SLACK, last)
 
+    def schedule(self, work: Work, share: float, spent: int = 0) -> None:
+        self.tree.agenda.add(work, self.share * share, spent)
+
     def later(self, action: Callable[[], object], share: float, ticks: int = 0) -> None:
         """Do something when its turn comes, which is as if it took `ticks`."""
 
@@ -161,14 +164,14 @@ class Goal:
                 action()
             return False
 
-        self.tree.agenda.add(work, self.share * share, ticks)
+        self.schedule(work, share, ticks)
 
     def offer(self, program: Program, nats: float) -> bool:
         """Propose a solution. False if it is wrong, here or for the goals that this one serves."""
         if nats > self.allowance or program in self._offered or self._passing_on:
             return True
         self._offered.add(program)
-        if UNDEFINED in self.machine.run(self.matching(program), self.exact):
+        if not self.machine.meets(self.matching(program), self.exact):
             return False
         solution = Solution(nats, program)
         self._passing_on = True  # what comes back round a cycle of goals holds this solution
@@ -182,7 +185,7 @@ class Goal:
 
     def scan(self, *arguments: Any, share: float, **options: Any) -> None:
         """Schedule a ScanJob for this goal."""
-        self.tree.agenda.add(ScanJob(self, *arguments, **options), self.share * share)
+        self.schedule(ScanJob(self, *arguments, **options), share)
 
     def each(
         self,
@@ -241,7 +244,7 @@ class Goal:
                 helping = functools.partial(
                     _help, self.tree, shared, functools.partial(solved, place)
                 )
-                self.tree.agenda.add(helping, share * JOBS)
+                self.schedule(helping, JOBS * share / self.share)
                 return
             goal = self.tree.goals.get(specification)
             if goal is None or goal.share * 4 < share:  # new, or reached by a far less likely way

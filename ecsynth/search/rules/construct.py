@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ecsynth.language.sketch import GIVEN, applied
-from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.search.goal import Goal, Specification
 
 SHARE, ENOUGH = 0.8, 0.15
@@ -18,7 +17,7 @@ def apply(goal: Goal) -> None:
             continue
         operation = laws.operation
         parts = [applied(inverse.undo, GIVEN) for inverse in laws.inverses]
-        if UNDEFINED in machine.run(goal.matching(operation.on(*parts)), goal.exact):
+        if not machine.meets(goal.matching(operation.on(*parts)), goal.exact):
             continue
         columns = [machine.run(part, goal.given) for part in parts]
         bits = list(map(goal.workshop.information, columns))

@@ -48,7 +48,7 @@ def apply(domain: Domain, rule: Rule, goal: Goal) -> None:
             raise EcsynthError(f"rule {name_of(rule)}, at type {task.type}: {cause}") from error
         return False
 
-    goal.tree.agenda.add(work, goal.share * share_of(rule))
+    goal.schedule(work, share_of(rule))
 
 
 def share_of(rule: Rule) -> float:

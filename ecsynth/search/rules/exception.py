@@ -51,7 +51,7 @@ def _nearly_right(goal: Goal, choice: Laws, hit: Hit) -> None:
             found = Decoder(functools.partial(_mend, goal, choice, hit, holds, missed[0]))
             bank, rows = goal.workshop.banks.of(test.scope, BOOL), machine.rows(*test[2:])
             job = ScanJob(_Short(machine), Hole(0), [bank], rows, found, distinct=True)
-            goal.tree.agenda.add(job, goal.share * TEST_SHARE)
+            goal.schedule(job, TEST_SHARE)
 
 
 def _mend(goal: Goal, choice: Laws, near: Hit, holds: bool, value: int, test: Hit) -> None:

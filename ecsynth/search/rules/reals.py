@@ -179,7 +179,7 @@ class _Meeting:
         self._batches.append((values, ranks, costs, names))
         if self._round is None and self._due():
             self._round = self._meet()
-            self._goal.tree.agenda.add(self._work, self._goal.share * MEET_SHARE, self._spent)
+            self._goal.schedule(self._work, MEET_SHARE, self._spent)
 
     def _due(self) -> bool:
         return GROWTH * self._reach <= PAIRS * sum(self._counts) and self._goal.allowance > 0

@@ -17,7 +17,7 @@ from ecsynth.machine.machine import Row
 from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.rules.traversals import Call, calls
 
-SHARE, GOAL_SHARE, OUTER_SHARE = 0.3, 0.9, 0.2
+SHARE, GOAL_SHARE, OUTER_SHARE = 0.3, 0.7, 0.2
 EVEN_SHARE = 0.15
 MAX_NESTING, MAX_ITEMS = 2, 60
 """Longer inputs are left out, as their accumulators together grow with the square."""
