@@ -13,9 +13,10 @@ Work = Callable[[int], bool]
 """Works for about that many ticks, and says whether there is more to do."""
 
 MIN_SLICE, MAX_SLICE = 3000, 400_000
-TRUST, DOUBT = 1_000_000, 0.25
-"""Once a job with a whole share has had TRUST ticks, the guide has proved doubtful, and from then
-on its factors count only to this power."""
+TRUST = 100_000
+"""Once a job with a whole share has had so many ticks, the guide has proved doubtful. The jobs keep
+the lead that it gave them, and gain no more."""
+LEAST_FACTOR, MOST_FACTOR = 0.1, 4.0
 ADD_TICKS, TURN_TICKS, JOB_BYTES = 200, 200, 1500
 
 
@@ -24,6 +25,10 @@ class Lead(NamedTuple):
 
     rules: frozenset[str] = frozenset()
     factor: float = 1.0
+
+    def times(self, factor: float) -> Lead:
+        """The product is bounded, or a rule that applies to its own subgoals would take all."""
+        return self._replace(factor=min(max(self.factor * factor, LEAST_FACTOR), MOST_FACTOR))
 
 
 class Agenda:
@@ -59,7 +64,7 @@ class Agenda:
 
 def _due(unguided: float, factor: float) -> float:
     guided = unguided / factor
-    return guided if guided < TRUST else TRUST + (unguided - TRUST * factor) / factor**DOUBT
+    return guided if guided < TRUST else unguided + TRUST * (1 - factor)
 
 
 def _slice(spent: int) -> int:

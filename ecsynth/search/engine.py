@@ -7,7 +7,6 @@ always gives the same result.
 from __future__ import annotations
 
 import gc
-import heapq
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,6 +34,7 @@ from ecsynth.search.likelihoods import LikelihoodPursuit
 from ecsynth.search.operations import Operations
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.rules import rules_of
+from ecsynth.search.turns import Turns
 from ecsynth.search.workshop import Workshop
 
 __all__ = ["KERNEL", "Search", "compile_kernel"]
@@ -45,16 +45,6 @@ TICKS_PER_STEP = 500
 TURN = 100_000
 """The ticks that a task gets at a time."""
 
-SHORTENING_WEIGHT = 1 / 12
-"""The effort that a solved task gets for shorter programs, beside one that is unsolved."""
-
-IDLE = 2_000_000
-"""That effort is halved once it has found nothing better for so long, and goes on falling."""
-
-PATIENCE = 20_000_000
-"""Once every task is solved, each goes on until this long after its best program was found, or
-for three times as long as that took."""
-
 INTERPRETER_BYTES, MIN_BYTES = 300 << 20, 32 << 20
 FIRST_BYTES, BYTES_GROWTH = 700 << 20, 1.3
 """The first two machines get no more than this, and each later one more, up to the cap."""
@@ -63,7 +53,6 @@ RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
-FUEL = 20
 LEAST_LENGTH, MAX_COUNT = 40, 1000
 """An integer input up to MAX_COUNT may be the length of a list that is made on the way."""
 
@@ -116,9 +105,7 @@ class Search:
         self._generation = 0
         self._earlier_ticks = 0
         self._machine: Machine | None = None
-        self._queue: list[tuple[float, int]] = []
-        self._waiting: set[int] = set()
-        """The unsolved tasks in the queue."""
+        self._turns = Turns()
 
     @property
     def steps(self) -> int:
@@ -165,11 +152,10 @@ class Search:
         if (few := probes.fewer(banks, pursuits)) != rows:
             banks = banks.with_literals((), few)
         workshops = self._workshops(banks, pursuits)
-        self._queue = []
-        for number, pursuit in enumerate(self._pursuits):
-            if pursuit.open:
-                pursuit.start(workshops[self._literals[pursuit.task.name]])
-                self._enqueue(number)
+        self._turns = Turns()
+        for pursuit in pursuits:
+            pursuit.start(workshops[self._literals[pursuit.task.name]])
+            self._enqueue(pursuit)
         self._generation += 1
 
     def _workshops(
@@ -188,44 +174,26 @@ class Search:
             workshops[literals] = Workshop(own, self._lawbook, self._rules, common)
         return workshops
 
-    def _enqueue(self, number: int) -> None:
-        pursuit = self._pursuits[number]
-        self._waiting.discard(number)
-        due: float = pursuit.spent
-        if pursuit.frontier.solved:
-            if pursuit.task.name not in self.solved:
-                self.solved.add(pursuit.task.name)
-                self.routes[pursuit.task.name] = Route(self.steps, pursuit.route)
-            idle = 1 + (pursuit.spent - pursuit.improved_at) / IDLE
-            due = (
-                pursuit.solved_after
-                + idle * (pursuit.spent - pursuit.solved_after) / SHORTENING_WEIGHT
-            )
-        elif pursuit.open:
-            self._waiting.add(number)
-        if pursuit.open:
-            heapq.heappush(self._queue, (due, number))
-
     def _turn(self) -> bool:
         assert self._machine is not None
-        while self._queue and not self._waiting and _satisfied(self._pursuits[self._queue[0][1]]):
-            heapq.heappop(self._queue)
-        if not self._queue:
+        if (pursuit := self._turns.next()) is None:
             return False
-        _, number = heapq.heappop(self._queue)
-        pursuit, state = self._pursuits[number], self._machine.state
+        state, shortening = self._machine.state, pursuit.frontier.solved
         start, spent = state.ticks, pursuit.spent
         while pursuit.open and state.ticks < start + TURN:
             pursuit.advance()
             pursuit.spent = spent + state.ticks - start
-        self._enqueue(number)
+        self._turns.charge(pursuit, state.ticks - start, shortening)
+        self._enqueue(pursuit)
         self._machine.check_memory()
         self._machine.tables.make_room()
         return True
 
-
-def _satisfied(pursuit: Pursuit) -> bool:
-    return pursuit.spent > pursuit.improved_at + max(PATIENCE, 3 * pursuit.improved_at)
+    def _enqueue(self, pursuit: Pursuit) -> None:
+        if pursuit.frontier.solved and pursuit.task.name not in self.solved:
+            self.solved.add(pursuit.task.name)
+            self.routes[pursuit.task.name] = Route(self.steps, pursuit.route)
+        self._turns.add(pursuit)
 
 
 def _limits(tasks: Sequence[Task], generation: int) -> Limits:
@@ -240,4 +208,4 @@ def _limits(tasks: Sequence[Task], generation: int) -> Limits:
             length = max(length, len(value))
             pending += value
     scale = 1 + min(generation, 8)
-    return Limits(2 * length * scale, 8 * largest * scale, FUEL * largest * scale)
+    return Limits(2 * length * scale, 8 * largest * scale, 20 * largest * scale)

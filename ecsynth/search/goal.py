@@ -136,8 +136,7 @@ class Goal:
         is at one of them are weighed by what the guide thinks of that operation."""
         agenda, lead = self.tree.agenda, self.tree.agenda.lead
         for laws in self.workshop.lawbook.of(self.type, self.scope):
-            factor = operation_factor(self.tree.guide, laws.operation)
-            agenda.lead = Lead(lead.rules, lead.factor * factor)
+            agenda.lead = lead.times(operation_factor(self.tree.guide, laws.operation))
             yield laws
         agenda.lead = lead
 

@@ -86,7 +86,7 @@ class Workshop:
         agenda, lead = goal.tree.agenda, goal.tree.agenda.lead
         for name, rule in rules.items():
             factor = 1.0 if name in lead.rules else rule_factor(goal.tree.guide, name)
-            agenda.lead = Lead(lead.rules | {name}, lead.factor * factor)
+            agenda.lead = Lead(lead.rules | {name}, lead.factor).times(factor)
             rule(goal)
 
     def _own_banks(self, goal: Goal) -> None:
