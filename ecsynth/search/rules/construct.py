@@ -5,7 +5,7 @@ from __future__ import annotations
 from ecsynth.language.sketch import GIVEN, applied
 from ecsynth.search.goal import Goal, Specification
 
-SHARE, ENOUGH = 0.8, 0.15
+SHARE, ENOUGH = 0.6, 0.15
 """Taking off less than that part of what there is to explain earns less: a long text can be taken
 apart a character at a time for as long as one likes."""
 
