@@ -76,7 +76,10 @@ class Workshop:
         if self._common:
             goal.look_in(self._common, COMMON_SHARE)
         for share, rules in self._rules.items():
-            goal.later(functools.partial(self._apply, rules, goal), share, RULE_TICKS)
+            hope = max(rule_factor(goal.tree.guide, name) for name in rules)
+            goal.later(
+                functools.partial(self._apply, rules, goal), share * min(hope, 1), RULE_TICKS
+            )
         covered = set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ()))
         if goal.tree.guide.productions or not covered:
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)

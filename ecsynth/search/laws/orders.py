@@ -34,4 +34,7 @@ def orders(operation: Operation, bench: Bench) -> bool:
 
 
 def in_order(values: Iterable[T], precedes: Callable[[T, T], Any]) -> list[T]:
-    return sorted(values, key=functools.cmp_to_key(lambda a, b: -(precedes(a, b) is True)))
+    def compare(a: T, b: T) -> int:
+        return -(precedes(a, b) is True)
+
+    return sorted(values, key=functools.cmp_to_key(compare))

@@ -18,7 +18,7 @@ from ecsynth.search.operations import Operation
 
 SHARE, GOAL_SHARE = 0.1, 0.15
 LEAST_NATS = 20.0
-"""The banks reach whatever is shorter than this, so a task that has such a solution is left alone."""
+"""No sorting is shorter than this, unless the banks hold it anyway."""
 ELEMENT_TICKS = 100
 
 
