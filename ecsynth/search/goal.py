@@ -240,9 +240,7 @@ class Goal:
             share = later_share if place else first_share
             if list(holes)[place] in common:
                 shared = self.workshop.common_goal(specification, rule)
-                helping = functools.partial(
-                    _help, self.tree, shared, functools.partial(solved, place)
-                )
+                helping = functools.partial(_help, self, shared, functools.partial(solved, place))
                 self.schedule(helping, JOBS * share / self.share)
                 return
             goal = self.tree.goals.get(specification)
@@ -281,10 +279,10 @@ def common_goal(workshop: Workshop, specification: Specification, rule: str) -> 
     return goal
 
 
-def _help(tree: Tree, goal: Goal, found: Callable[[Solution], object], ticks: int) -> bool:
-    """Work on a common goal until it is solved, by this task or another, or the task is."""
+def _help(client: Goal, goal: Goal, found: Callable[[Solution], object], ticks: int) -> bool:
+    """Work on a common goal until some task solves it, or the client or its task is solved."""
     agenda, state = goal.tree.agenda, goal.machine.state
-    until, needed = state.ticks + ticks, tree.allowance == math.inf
+    until, needed = state.ticks + ticks, not client.solutions and client.tree.allowance == math.inf
     while needed and agenda and not goal.solutions and state.ticks < until:
         agenda.advance()
     for solution in goal.solutions[:1]:

@@ -113,6 +113,17 @@ def test_a_known_frontier_is_kept_and_improved():
     assert str(best) in ("(lambda (+ $0 1))", "(lambda (+ 1 $0))")
 
 
+def test_many_solved_tasks_do_not_hold_up_an_unsolved_one():
+    hard = task_of(lambda xs: [x for x in xs if x % 2 == 0], numbers)
+    easy = [
+        Task(str(k), examples(lambda xs: [x * x + 1 for x in xs], numbers, seed=k))
+        for k in range(40)
+    ]
+    known = [r.frontier for r in search(LISTS, easy, STEPS).results()]
+    alone = search(LISTS, [hard], STEPS).steps
+    assert hard.name in search(LISTS, [hard, *easy], 2.5 * alone, known=known).solved
+
+
 def test_weights_steer_the_search():
     task = task_of(lambda a, b: a * b * a - b, number, number)
     library = weighted(

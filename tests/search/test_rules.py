@@ -9,6 +9,7 @@ from searching import (
     backwards,
     chop,
     computes,
+    examples,
     fix1,
     glue,
     keep,
@@ -160,6 +161,51 @@ def test_settle_takes_a_truth_table_apart():
     engine = search(domain, [task], STEPS, off=only("settle"))
     assert task.score(engine.results()[0].frontier.entries[0].program) == 0
     assert not search(domain, [task], 2 * engine.steps, off=only()).solved
+
+
+def test_a_loop_in_a_loop_is_not_lost_to_one_long_example():
+    def inputs(source):
+        return source.choices(range(12), k=source.choice([2, 3, 4, 5, 6, 25]))
+
+    off = only("unwind", "conditional")
+    assert computes(solution(LISTS, task_of(sorted, inputs), STEPS, off=off), sorted, numbers)
+
+
+def test_tasks_share_the_work_of_arranging():
+    functions = [lambda xs, k=k: sorted(xs)[k] for k in range(3)] + [lambda xs: -sorted(xs)[1]]
+    tasks = [Task(str(i), examples(f, numbers, seed=i)) for i, f in enumerate(functions)]
+    off = only("arrange", "unwind", "conditional")
+    together = search(LISTS, tasks, STEPS, off=off)
+    assert len(together.solved) == len(tasks)
+    assert together.steps < sum(search(LISTS, [t], STEPS, off=off).steps for t in tasks) / 2
+
+
+def test_only_a_test_that_tells_all_values_apart_is_an_order():
+    def earlier(a: str, b: str) -> bool:
+        return a < b
+
+    def no_later(a: str, b: str) -> bool:
+        return a <= b
+
+    def shorter(a: str, b: str) -> bool:
+        return len(a) < len(b)
+
+    def differs(a: str, b: str) -> bool:
+        return a != b
+
+    tasks = [task_of(str.upper, lambda source: word(source)[:3], count=30)]
+    laws = check_domain(lists_with("", earlier, no_later, shorter, differs, tasks=tasks)).laws
+    assert {law.split()[0] for law in laws if "order" in law} == {"earlier", "no_later"}
+
+
+def test_one_wrong_example_is_no_exception():
+    rows = [
+        ((a, b), a * b + b) for a, b in [(1, 2), (2, 2), (3, 2), (4, 3), (1, 7), (6, 1), (2, 5)]
+    ]
+    domain, off = lists_with("if is-square + * 0 1"), only("exception")
+    assert not search(domain, [Task("one", [((1, 2), 0), *rows[1:]])], 20_000, off=off).solved
+    twice = [((1, 2), 0), ((2, 3), 0), *rows[1:]]
+    assert search(domain, [Task("two", twice)], 20_000, off=off).solved
 
 
 def test_a_users_filter_is_a_filter_too():

@@ -16,7 +16,7 @@ from ecsynth.search.goal import Goal, Specification
 from ecsynth.search.laws.orders import in_order
 from ecsynth.search.operations import Operation
 
-SHARE, GOAL_SHARE = 0.1, 0.15
+SHARE, GOAL_SHARE = 0.1, 0.1
 LEAST_NATS = 20.0
 """No sorting is shorter than this, unless the banks hold it anyway."""
 ELEMENT_TICKS = 100
