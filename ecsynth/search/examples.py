@@ -18,7 +18,7 @@ from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Scan
 from ecsynth.model.likelihoods import Noisy
 from ecsynth.model.result import Result
-from ecsynth.search.goal import Goal, Solution, Specification
+from ecsynth.search.goal import BITS_PER_NAT, Goal, Solution, Specification
 from ecsynth.search.jobs import Hits, ScanJob
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.workshop import Workshop
@@ -26,9 +26,8 @@ from ecsynth.search.workshop import Workshop
 FIRST_ROWS = 48
 """The goal starts with at most this many examples. Those that refute a hit are added."""
 
-SURE_NATS, BITS_PER_NAT = 20.0, 0.75
-"""Programs of n nats have about 2**(0.75 n) behaviours, so one of them matches that many bits of
-output by chance. Up to SURE_NATS the prior has the last word all the same."""
+SURE_NATS = 20.0
+"""Up to this, the prior has the last word, however little the outputs say."""
 
 LEAST_TABLE = 3
 CLOSEST_SHARE, SUBSETS = 0.03, 24

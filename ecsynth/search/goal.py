@@ -10,7 +10,7 @@ from __future__ import annotations
 import bisect
 import functools
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ecsynth.language.program import Program
@@ -34,6 +34,9 @@ MAX_ROWS = 128
 
 NATS_PER_HALVING = 16.0
 """A subgoal's share halves with each this many nats that its context costs."""
+
+BITS_PER_NAT = 0.75
+"""Terms of n nats have about 2**(0.75 n) behaviours, so one matches that many bits by chance."""
 
 SLACK, KEPT = 3.0, 2
 """A subgoal passes on its best few solutions, if they are this near the best in nats."""
@@ -218,11 +221,12 @@ class Goal:
         *,
         nats: float,
         share: float,
-        common: Collection[int] = (),
+        common: Mapping[int, Specification | None] | None = None,
     ) -> None:
         """Solve the holes of a sketch as goals, each once the one before it has a solution.
 
-        The `common` holes do not depend on the task, so all tasks work on one goal for each.
+        A hole may have a `common` goal, which does not depend on the task, so that all tasks can
+        work on it together. Only if that does not serve does the hole get a goal of its own.
         """
         specifications = [s for s in holes.values() if s not in (None, self.specification)]
         if len(specifications) < len(holes) or nats >= self.allowance:
@@ -234,15 +238,21 @@ class Goal:
         factor = self.tree.agenda.lead.factor
 
         def pursue(place: int) -> None:
+            def take(solutions: list[Solution]) -> None:
+                if not (solutions and solved(place, solutions[0])):
+                    pursue_alone(place)
+
+            if shared := (common or {}).get(list(holes)[place]):
+                helping = functools.partial(_help, self, self.workshop.common_goal(shared), take)
+                self.schedule(helping, JOBS * (later_share if place else first_share) / self.share)
+            else:
+                pursue_alone(place)
+
+        def pursue_alone(place: int) -> None:
             specification = specifications[place]
             assert specification is not None
             context = self.context + nats + sum(solution.nats for solution in best.values())
             share = later_share if place else first_share
-            if list(holes)[place] in common:
-                shared = self.workshop.common_goal(specification, rule)
-                helping = functools.partial(_help, self, shared, functools.partial(solved, place))
-                self.schedule(helping, JOBS * share / self.share)
-                return
             goal = self.tree.goals.get(specification)
             if goal is None or goal.share * 4 < share:  # new, or reached by a far less likely way
                 agenda, lead = self.tree.agenda, self.tree.agenda.lead
@@ -272,19 +282,19 @@ class Goal:
         pursue(0)
 
 
-def common_goal(workshop: Workshop, specification: Specification, rule: str) -> Goal:
+def common_goal(workshop: Workshop, specification: Specification) -> Goal:
     """A goal with a tree of its own, on which the tasks that need it take turns."""
-    goal = Goal(Tree(workshop, Guide()), specification, 1.0, rules=(rule,))
+    goal = Goal(Tree(workshop, Guide()), specification, 1.0, rules=("common",))
     goal.listeners.append(lambda _: True)
     return goal
 
 
-def _help(client: Goal, goal: Goal, found: Callable[[Solution], object], ticks: int) -> bool:
+def _help(client: Goal, goal: Goal, done: Callable[[list[Solution]], None], ticks: int) -> bool:
     """Work on a common goal until some task solves it, or the client or its task is solved."""
     agenda, state = goal.tree.agenda, goal.machine.state
     until, needed = state.ticks + ticks, not client.solutions and client.tree.allowance == math.inf
     while needed and agenda and not goal.solutions and state.ticks < until:
         agenda.advance()
-    for solution in goal.solutions[:1]:
-        found(solution)
-    return needed and bool(agenda) and not goal.solutions
+    if ended := bool(goal.solutions or not agenda):
+        done(goal.solutions)
+    return needed and not ended

@@ -62,12 +62,12 @@ class Pursuit:
 
     def record(self, program: Program, log_likelihood: float) -> None:
         """Add a whole program whose likelihood Python has worked out."""
-        best = self.frontier.entries[:1]
+        best = max((entry.log_joint for entry in self.frontier.entries), default=-math.inf)
         if not self.frontier.solved:
             self.solved_after, self.route = self.spent, self.tree.agenda.lead.rules
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
-        if self.frontier.entries[:1] != best:
+        if entry.log_joint > best + 1e-6:
             self.improved_at = self.spent
         self._tighten()
 

@@ -8,10 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ecsynth.language.program import Constant, Function, Primitive, Program, apply
+from ecsynth.language.program import Constant, Function, Index, Primitive, Program, apply
 from ecsynth.language.sketch import GIVEN
 from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.language.values import agrees, identity, size
+from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Row, Rows
 from ecsynth.search.agenda import Lead
 from ecsynth.search.banks import Banks
@@ -24,7 +25,7 @@ from ecsynth.search.stock import BankStock
 RULE_TICKS = 20_000
 """A goal gets its rules once the banks have had about this long to solve it alone."""
 
-RULE_START_TICKS, TRIAL_ROWS, SAMPLES = 700, 200, 24
+RULE_START_TICKS, TRIAL_ROWS, SAMPLES, ANSWER_BYTES = 700, 200, 24, 200
 
 OWN_BANKS_TICKS, OWN_BANKS_SHARE, OWN_ROWS = 500_000, 0.2, 48
 """The shared banks take terms for one if they agree on the probes. So a goal that lasts also gets
@@ -65,7 +66,8 @@ class Workshop:
             self._rules[getattr(rule, "share", 1.0)][name] = rule
         self._constants: dict[int, Program] = {}
         self.trial = functools.cache(self._trial)
-        self.common_goal: Callable[[Specification, str], Goal]
+        self.answer = functools.cache(self._answer)
+        self.common_goal: Callable[[Specification], Goal]
         self.common_goal = functools.cache(functools.partial(common_goal, self))
         self.samples = functools.cache(self._samples)
         self.bits = functools.cache(self._bits)
@@ -105,6 +107,13 @@ class Workshop:
     def _samples(self, t: Type) -> list[int]:
         """Values of a type, the same for every goal."""
         return list(filter(None, map(self.values.intern, self.bench.inputs.draw(t, SAMPLES))))
+
+    def _answer(self, test: Program, *arguments: int) -> bool | None:
+        """What a test says of some values, if it has a value there."""
+        self.machine.charge(0, ANSWER_BYTES)
+        call = apply(test, *map(Index, range(len(arguments))))
+        [value] = self.machine.run(call, self.machine.rows([arguments]))
+        return None if value == UNDEFINED else bool(value == self.machine.state.true)
 
     def constant(self, value: Any, t: Type) -> Program:
         """A term, for use in sketches, that is just this value."""

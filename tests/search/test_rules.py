@@ -180,7 +180,7 @@ def test_tasks_share_the_work_of_arranging():
     assert together.steps < sum(search(LISTS, [t], STEPS, off=off).steps for t in tasks) / 2
 
 
-def test_only_a_test_that_tells_all_values_apart_is_an_order():
+def test_only_a_test_that_puts_values_in_a_line_is_an_order():
     def earlier(a: str, b: str) -> bool:
         return a < b
 
@@ -190,22 +190,62 @@ def test_only_a_test_that_tells_all_values_apart_is_an_order():
     def shorter(a: str, b: str) -> bool:
         return len(a) < len(b)
 
+    def beats(a: str, b: str) -> bool:
+        return (ord(a[0]) - ord(b[0])) % 3 == 1
+
     def differs(a: str, b: str) -> bool:
         return a != b
 
-    tasks = [task_of(str.upper, lambda source: word(source)[:3], count=30)]
-    laws = check_domain(lists_with("", earlier, no_later, shorter, differs, tasks=tasks)).laws
-    assert {law.split()[0] for law in laws if "order" in law} == {"earlier", "no_later"}
+    tasks = [task_of(str.upper, word, count=30)]
+    laws = check_domain(
+        lists_with("", earlier, no_later, shorter, beats, differs, tasks=tasks)
+    ).laws
+    assert {law.split()[0] for law in laws if "order" in law} == {"earlier", "no_later", "shorter"}
 
 
-def test_one_wrong_example_is_no_exception():
-    rows = [
-        ((a, b), a * b + b) for a, b in [(1, 2), (2, 2), (3, 2), (4, 3), (1, 7), (6, 1), (2, 5)]
-    ]
-    domain, off = lists_with("if is-square + * 0 1"), only("exception")
-    assert not search(domain, [Task("one", [((1, 2), 0), *rows[1:]])], 20_000, off=off).solved
-    twice = [((1, 2), 0), ((2, 3), 0), *rows[1:]]
-    assert search(domain, [Task("two", twice)], 20_000, off=off).solved
+def by_tens(a: int, b: int) -> bool:
+    return a // 10 < b // 10
+
+
+def by_units(a: int, b: int) -> bool:
+    if a == b:
+        raise ValueError("the same")
+    return a % 10 < b % 10
+
+
+def test_every_order_is_tried_though_it_has_ties_or_raises():
+    def inputs(source):
+        return [10 * source.randrange(10) + units for units in source.sample(range(10), 5)]
+
+    def second(xs):
+        return sorted(xs, key=lambda x: x % 10)[1]
+
+    domain = lists_with("fold if cons car cdr empty", by_tens, by_units)
+    off = only("arrange", "unwind", "conditional")
+    assert computes(solution(domain, task_of(second, inputs), STEPS, off=off), second, inputs)
+
+
+def test_arranging_is_not_misled_by_the_inputs_of_other_tasks():
+    spans = [Task(str(k), [(([n, n + k],), n) for n in range(30)]) for k in range(1, 20)]
+    task = task_of(lambda xs: sorted(xs)[1], lambda s: s.sample(range(40, 99), 5), count=6)
+    for seed in range(3):
+        off = only("arrange", "unwind", "conditional")
+        assert task.name in search(LISTS, [*spans, task], STEPS, off=off, seed=seed).solved
+
+
+@pytest.mark.parametrize(
+    ("wrong", "mended"),
+    [([(1, 1)], False), ([(1, 1), (1, 3)], False), ([(1, 3), (3, 1), (1, 1)], True)],
+    ids=["one row", "two values", "a value twice"],
+)
+def test_slips_are_no_exception(wrong, mended):
+    """The test `(is-prime (+ x 1))` would pick out the wrong rows, which give 2 and 10."""
+    right = [(2, 2), (2, 3), (4, 2), (4, 1), (5, 1), (4, 3), (5, 3)]
+    rows = [((a, b), 0 if (a, b) in wrong else a * a + b * b) for a, b in wrong + right]
+    engine = search(
+        lists_with("if is-prime + * 0 1"), [Task("t", rows)], 20_000, off=only("exception")
+    )
+    assert bool(engine.solved) == mended
 
 
 def test_a_users_filter_is_a_filter_too():
@@ -259,7 +299,7 @@ def test_laws_follow_the_meaning_and_not_the_name():
     )
     assert {("map", "is element-wise"), ("fold", "is a fold"), ("if", "is a conditional")} <= laws
     assert not {"is-prime", "length", "eq?"} & {name for name, _ in laws}
-    assert ("gt?", "is a total order") in laws
+    assert ("gt?", "is an order") in laws
     assert moved == {(names[name], claim) for name, claim in laws}
 
 

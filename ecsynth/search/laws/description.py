@@ -52,7 +52,7 @@ def _claims(laws: Laws) -> Iterator[str]:
     if laws.conditional:
         yield "is a conditional"
     if laws.order:
-        yield "is a total order"
+        yield "is an order"
     if laws.recursion is not None:
         yield "is a fixpoint"
     if law := laws.traversal:

@@ -18,8 +18,6 @@ from ecsynth.search.laws.orders import orders
 from ecsynth.search.laws.vectors import Vectors
 from ecsynth.search.operations import Operation, Operations, Scope
 
-NO_LAWS: tuple[object, ...] = [], None, None, None, False
-
 
 class Laws(NamedTuple):
     operation: Operation
@@ -62,7 +60,7 @@ class Lawbook:
             found = [self._test(o) for o in operations if o.parameters and not o.head.free]
             if not _concatenations(found):
                 found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
-            self._found[key] = [laws for laws in found if laws[1:] != NO_LAWS]
+            self._found[key] = [laws for laws in found if any(laws[1:]) or laws.recursion == 0]
         return self._found[key]
 
     def _conditionals(self, t: Type) -> list[Laws]:
