@@ -83,6 +83,15 @@ class ExamplePursuit(Pursuit):
                 cases = source.sample(cases, len(cases))
             self._pose((cases * 2)[rank % 3 * len(cases) // 3 :][:size], 1 / (1 + rank // 3))
 
+    @property
+    def doubtful(self) -> bool:
+        return self._may_be_chance(-self.frontier.entries[0].log_prior)
+
+    def _may_be_chance(self, nats: float) -> bool:
+        if self.scope == (getattr(self._model, "continuation", None),):
+            return False  # actions do the same whatever follows, so there is nothing to generalise
+        return nats >= max(SURE_NATS, self._bits / BITS_PER_NAT)
+
     def _coincidence(self, solution: Solution) -> bool:
         """Whether a program that fits is better ignored than put beside the best so far.
 
@@ -90,10 +99,8 @@ class ExamplePursuit(Pursuit):
         little, some accident undercuts the rule. One is taken to be an accident if it computes
         something else than the best does, in no fewer choices with each constant counted as one.
         """
-        if not self.frontier.solved or solution.nats < max(SURE_NATS, self._bits / BITS_PER_NAT):
+        if not self.frontier.solved or not self._may_be_chance(solution.nats):
             return False
-        if self.scope == (getattr(self._model, "continuation", None),):
-            return False  # actions do the same whatever follows, so there is nothing to generalise
         best, workshop = unwrap(self.frontier.entries[0].program)[0], self.tree.workshop
         self._fewest = min(self._fewest, _choices(best))
         if _choices(solution.program) < self._fewest or not (rows := workshop.trial(self.scope)):

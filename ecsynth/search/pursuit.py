@@ -85,6 +85,11 @@ class Pursuit:
         """The highest log-likelihood to be expected."""
         return max([0.0, *(entry.log_likelihood for entry in self.frontier.entries)])
 
+    @property
+    def doubtful(self) -> bool:
+        """Whether the best solution may fit by chance."""
+        return False
+
     def result(self) -> Result:
         if self.frontier.solved:
             return Result(self.frontier, Outcome.SOLVED)

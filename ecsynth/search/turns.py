@@ -21,6 +21,9 @@ for three times as long as that took."""
 IDLE = 2_000_000
 """A solved task's turns come half as often once it has found nothing better for so long."""
 
+DOUBTFUL_WEIGHT = 4
+"""Among solved tasks, one whose program may fit by chance gets so many times the effort."""
+
 Queue = list[tuple[float, int, Pursuit]]
 
 
@@ -35,7 +38,9 @@ class Turns:
     def add(self, pursuit: Pursuit) -> None:
         due: float = pursuit.spent
         if pursuit.frontier.solved:
-            due = (due - pursuit.solved_after) * (1 + (due - pursuit.improved_at) / IDLE)
+            weight = DOUBTFUL_WEIGHT if pursuit.doubtful else 1
+            idle = (due - pursuit.improved_at) / weight
+            due = (due - pursuit.solved_after) / weight * (1 + idle / IDLE)
         if pursuit.open:
             queue = self._solved if pursuit.frontier.solved else self._unsolved
             heapq.heappush(queue, (due, next(self._order), pursuit))
