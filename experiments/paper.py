@@ -16,8 +16,8 @@ solved      test tasks (all tasks, where a suite has no test tasks): the median,
 verified    whether reference.py accepts every program of every solved task
 nats        the median length of the solutions, under the run's own library
 used        the share of the inventions that those solutions use, directly or through others
-to count    seconds that `solve` takes with the run's library to reach what search alone had solved
-            after 60 s: without the network, and with it if the run kept one
+count       what `solve` has solved after 60 s with the uniform library; then the seconds that it takes
+            to reach that count: with that library, with each run's, and with its network if it kept one
 """
 
 import json
@@ -87,17 +87,16 @@ def share_used(run: ecsynth.SweepRun) -> float | None:
     return sum(text in programs for text in inventions) / len(inventions) if inventions else None
 
 
-def race(
-    run: ecsynth.SweepRun, paths: Row, count: int, jobs: int | None, recognition: bool
-) -> float | None:
+def arrivals(results: ecsynth.Results) -> list[float]:
+    return sorted(round(task.seconds, 1) for task in results if task.solved)
+
+
+def race(run: ecsynth.SweepRun, tasks: Any, count: int, **options: Any) -> float | None:
     """None if the count is not reached in time, or if the run has no network to race with."""
     learned = ecsynth.load(run.folder, run.domain)
-    if recognition and not learned.recognises:
+    if options["recognition"] and not learned.recognises:
         return None
-    tasks = paths.get("test") or paths.get("tasks") or learned.domain.test or None
-    options = {"seed": run.seed, "jobs": jobs, "recognition": recognition, "progress": False}
-    results = learned.solve(tasks, time=RACE_SECONDS, **options)
-    times = sorted(task.seconds for task in results if task.solved)
+    times = arrivals(learned.solve(tasks, time=RACE_SECONDS, seed=run.seed, **options))
     return times[count - 1] if 0 < count <= len(times) else None
 
 
@@ -119,19 +118,18 @@ def summary(runs: list[ecsynth.SweepRun]) -> Row:
     }
 
 
-def races(
-    runs: list[ecsynth.SweepRun], alone: list[ecsynth.SweepRun], paths: Row, jobs: int | None
-) -> Row:
-    early = [
-        sum(task["solved"] and task["seconds"] <= BASELINE_SECONDS for task in judged_on(run))
-        for run in alone
-    ]
-    count = int(median(early))
+def races(runs: list[ecsynth.SweepRun], paths: Row, jobs: int | None) -> Row:
+    name, options = runs[0].domain, {"jobs": jobs, "progress": False}
+    tasks = paths.get("test") or paths.get("tasks") or ecsynth.load_domain(name).test or None
+    for seconds in RACE_SECONDS, BASELINE_SECONDS:  # the first is enough if it solves all
+        uniform = ecsynth.solve(name, tasks, time=seconds, seed=runs[0].seed, **options)
+        if (count := uniform.solved) == len(uniform):
+            break
     times = {
-        name: [(t := race(run, paths, count, jobs, guided)) and round(t, 1) for run in runs]
-        for name, guided in (("to count", False), ("with network", True))
+        column: [race(run, tasks, count, recognition=guided, **options) for run in runs]
+        for column, guided in (("learned", False), ("with network", True))
     }
-    return {"count": count, **times}
+    return {"count": count, "uniform": max(arrivals(uniform), default=None), **times}
 
 
 @click.command(help=__doc__)
@@ -146,8 +144,9 @@ def races(
 @click.option("--jobs", type=int, help="Cores for each run. Default: all.")
 @click.option("--out", default="runs/paper", type=click.Path(path_type=Path))
 @click.option("--tools", type=FOLDER, help="Of reference.py. Default: SUITES/../../tools.")
+@click.option("--race/--no-race", "racing", default=True, help="Measure the seconds to the count.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def main(suites, names, kinds, seed, seeds, seconds, jobs, out, tools, as_json) -> None:
+def main(suites, names, kinds, seed, seeds, seconds, jobs, out, tools, racing, as_json) -> None:
     paths = {
         name: {part: suites / file for part, file in SPLITS[name].items()} if suites else {}
         for name in names or SPLITS
@@ -169,8 +168,8 @@ def main(suites, names, kinds, seed, seeds, seconds, jobs, out, tools, as_json) 
         if suites:
             accepts = verifier(paths[name], tools or suites / "../../tools")
             row["verified"] = all(accepts(every_task(run)) for run in runs)
-        if kind == "full" and (alone := groups.get((name, "search-alone"))):
-            row |= races(runs, alone, paths[name], jobs)
+        if kind == "full" and racing:
+            row |= races(runs, paths[name], jobs)
     if set(plan["variants"]) != {"search-alone"}:
         click.echo(f"The learning curves are in {ecsynth.report(out)}", err=True)
     click.echo(json.dumps({"rows": rows}) if as_json else tabulate(rows, headers="keys"))

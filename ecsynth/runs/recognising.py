@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from ecsynth.search.engine import Search
 
 LEAST_REPLAYS, MAX_REPLAYS = 12, 300
-DREAMS, DREAM_WEIGHT, FOLDS = 300, 0.3, 2
+DREAMS, DREAMS_PER_SECOND, DREAM_WEIGHT, FOLDS = 300, 25, 0.3, 2
 GAIN = 1.05
 """How many times faster the guided search must be for the network to be used."""
-TRIAL_SHARE = 0.2
+TRIAL_SHARE = 0.17
 """The most that the first search takes of the seconds, so that the rest of the work fits in."""
 
 
@@ -88,7 +88,8 @@ class Recognising:
         steps = plain.steps if time.monotonic() > deadline else self.steps / 2
         pairs = zip(self.programs, self.tasks, strict=True)
         replays = {t.name: lesson(p, t, plain.routes.get(t.name), 1.0) for p, t in pairs}
-        dreamt = dream(self.domain, self.library, self.tasks, DREAMS, self.seed)
+        count = int(min(DREAMS, DREAMS_PER_SECOND * self.seconds))
+        dreamt = dream(self.domain, self.library, self.tasks, count, self.seed)
         dreams = [lesson(program, task, None, DREAM_WEIGHT) for program, task in dreamt]
         names = random.Random(self.seed).sample(list(replays), len(replays))
         guides: dict[str, Guide] = {}

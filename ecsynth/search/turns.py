@@ -21,8 +21,9 @@ for three times as long as that took."""
 IDLE = 2_000_000
 """A solved task's turns come half as often once it has found nothing better for so long."""
 
-DOUBTFUL_WEIGHT = 4
-"""Among solved tasks, one whose program may fit by chance gets so many times the effort."""
+USUAL_NATS, MOST_WEIGHT = 30.0, 4
+"""Among solved tasks, one with a longer program gets more effort in proportion, and one whose
+program may fit by chance gets the most."""
 
 Queue = list[tuple[float, int, Pursuit]]
 
@@ -38,7 +39,8 @@ class Turns:
     def add(self, pursuit: Pursuit) -> None:
         due: float = pursuit.spent
         if pursuit.frontier.solved:
-            weight = DOUBTFUL_WEIGHT if pursuit.doubtful else 1
+            length = -pursuit.frontier.entries[0].log_prior / USUAL_NATS
+            weight = MOST_WEIGHT if pursuit.doubtful else min(max(length, 1), MOST_WEIGHT)
             idle = (due - pursuit.improved_at) / weight
             due = (due - pursuit.solved_after) / weight * (1 + idle / IDLE)
         if pursuit.open:
