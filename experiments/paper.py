@@ -16,8 +16,8 @@ solved      test tasks (all tasks, where a suite has no test tasks): the median,
 verified    whether reference.py accepts every program of every solved task
 nats        the median length of the solutions, under the run's own library
 used        the share of the inventions that those solutions use, directly or through others
-count       what `solve` has solved after 60 s with the uniform library; then the seconds that it takes
-            to reach that count: with that library, with each run's, and with its network if it kept one
+count       what `solve` has solved after 60 s with the uniform library; then the seconds to reach
+            that count: with that library, with each run's, and with its network if it kept one
 """
 
 import json
