@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 LEAST_REPLAYS, MAX_REPLAYS = 12, 300
 DREAMS, DREAMS_PER_SECOND, DREAM_WEIGHT, FOLDS = 300, 25, 0.3, 2
-GAIN = 1.05
+GAIN = 1.1
 """How many times faster the guided search must be for the network to be used."""
 TRIAL_SHARE = 0.17
 """The most that the first search takes of the seconds, so that the rest of the work fits in."""

@@ -29,7 +29,7 @@ FIRST_ROWS = 48
 SURE_NATS = 20.0
 """Up to this, the prior has the last word, however little the outputs say."""
 
-LEAST_TABLE = 3
+LEAST_TABLE, LEAST_LUCK = 3, 0.05
 CLOSEST_SHARE, SUBSETS = 0.03, 24
 EXAMPLE_TICKS, STEP_TICKS = 300, 80
 
@@ -97,16 +97,20 @@ class ExamplePursuit(Pursuit):
 
         The prior makes a number such as 5 cost as much as nine choices, so where the outputs say
         little, some accident undercuts the rule. One is taken to be an accident if it computes
-        something else than the best does, in no fewer choices with each constant counted as one.
+        something else than the best does, in no fewer choices with each constant counted as one;
+        or if it so often has no value that it was lucky to have one on every example.
         """
         if not self.frontier.solved or not self._may_be_chance(solution.nats):
             return False
         best, workshop = unwrap(self.frontier.entries[0].program)[0], self.tree.workshop
         self._fewest = min(self._fewest, _choices(best))
-        if _choices(solution.program) < self._fewest or not (rows := workshop.trial(self.scope)):
+        if not (rows := workshop.trial(self.scope)):
             return False
         pairs = zip(*(workshop.machine.run(p, rows) for p in (best, solution.program)), strict=True)
-        return any(old not in (new, UNDEFINED) for old, new in pairs)
+        changed = [new for old, new in pairs if old not in (new, UNDEFINED)]
+        if _choices(solution.program) >= self._fewest:
+            return bool(changed)
+        return (1 - changed.count(UNDEFINED) / rows.height) ** len(self._chosen) < LEAST_LUCK
 
     def _is_table(self, body: Program) -> bool:
         """Whether nested conditionals give each example a constant of its own."""

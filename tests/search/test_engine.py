@@ -32,9 +32,10 @@ from searching import (
 )
 
 import ecsynth
-from ecsynth import Outcome, Task, Undefined, evaluate, primitive
+from ecsynth import Outcome, Reduction, Task, Undefined, evaluate, primitive
 from ecsynth.machine.machine import Machine
 from ecsynth.search import engine as engine_module
+from ecsynth.search.rules import RULES
 
 STEPS = 200_000
 ARITHMETIC = lists_with("+ - * 1")
@@ -122,6 +123,25 @@ def test_many_solved_tasks_do_not_hold_up_an_unsolved_one():
     known = [r.frontier for r in search(LISTS, easy, STEPS).results()]
     alone = search(LISTS, [hard], STEPS).steps
     assert hard.name in search(LISTS, [hard, *easy], 2.5 * alone, known=known).solved
+
+
+@pytest.mark.parametrize(("zeros", "displaced"), [([], True), ([0] * 3, False)])
+def test_a_shorter_program_that_often_has_no_value_is_taken_for_an_accident(zeros, displaced):
+    """Both programs fit, but the shorter has no value on a list that holds a zero."""
+    rule = "(fold $0 (is-prime 0) (lambda (lambda (if (eq? $1 (+ 1 (+ 1 1))) (eq? 0 0) $0))))"
+    accident = "(is-square (fold $0 (+ 1 (+ 1 1)) (lambda (lambda (mod $0 $1)))))"
+
+    def both(goal):
+        if goal.request == task.request:
+            yield from map(Reduction, (rule, accident))
+
+    lists = [[3], [], [13, 3, 5], [16, 6, 8], [8, 7], [3, 15], [6, 3], [9], [3, 3], [14, 5], [7, 3]]
+    task = Task("three", [((xs,), 3 in xs) for xs in lists], type="list(int) -> bool")
+    other = Task("other", examples(len, lambda s: s.choices([*zeros, *range(1, 9)], k=4), count=60))
+    domain = lists_with(" ".join(LISTS.primitives), rules=[both])
+    engine = search(domain, [task, other], 5000, until=never, off=RULES)
+    best = engine.results()[0].frontier.entries[0].program
+    assert str(best) == f"(lambda {accident if displaced else rule})"
 
 
 def test_weights_steer_the_search():
