@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from ecsynth.language.program import Program
 
+WHOLE = "call"
+"""The rule that takes a program whole from the banks. It stands for all that needs no deduction."""
+
 
 class Guide(NamedTuple):
     """It changes the order of a search, and never the prior of what is found."""
@@ -16,6 +19,9 @@ class Guide(NamedTuple):
     """What to add to the library's log weights. `$0` stands for all variables."""
     rules: Mapping[str, float] = MappingProxyType({})
     """The probability that the solution comes by way of each rule."""
+
+
+NO_GUIDE = Guide()
 
 
 class Route(NamedTuple):

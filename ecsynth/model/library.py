@@ -82,6 +82,10 @@ class Library:
             self, weights={p: weights[p] for p in self.weights}, log_variable=weights[VARIABLE]
         )
 
+    def within(self, other: Library) -> Self:
+        """The library without the productions that another lacks."""
+        return replace(self, weights={p: w for p, w in self.weights.items() if p in other.weights})
+
     def with_invention(self, invention: Invention) -> Self:
         """The library with `invention` at weight 0, under a name that nothing else has."""
         if invention in self.weights:

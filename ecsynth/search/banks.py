@@ -16,7 +16,7 @@ from ecsynth.language.sketch import Hole
 from ecsynth.language.types import REAL, Constructor, Type, is_arrow, parts, split
 from ecsynth.machine.kernel.layout import MAX_POSTPONED, OPEN_TICKS, UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Scan, padded
-from ecsynth.model.guide import Guide
+from ecsynth.model.guide import NO_GUIDE, Guide
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.guidance import gains
 from ecsynth.search.operations import Operation, Operations, Scope
@@ -96,15 +96,15 @@ class Banks:
         self._random = random.Random(seed)
         self._constants, self._derived = constants, derived
         self._literals = literals
-        self._guide = Guide()
+        self._guide = NO_GUIDE
         self._numbers: dict[tuple[Scope, Type], int] = {}
         self._probes = functools.cache(self._make_probes)
         self._least = functools.cache(self._find_least)
         self._samples = functools.cache(self._draw_samples)
 
-    def anchored(self, scope: Scope, rows: Sequence[Row], guide: Guide) -> Banks:
+    def anchored(self, anchors: Mapping[Scope, Sequence[Row]], guide: Guide = NO_GUIDE) -> Banks:
         """New banks that tell terms apart on exactly these rows, in the order of a guide."""
-        banks = self.with_literals(self._literals, {scope: rows})
+        banks = self.with_literals(self._literals, anchors)
         banks._guide = guide
         return banks
 

@@ -8,34 +8,27 @@ from __future__ import annotations
 
 import gc
 import random
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ecsynth.language.program import Literal
 from ecsynth.language.values import size
 from ecsynth.machine.kernel.entry import compile_kernel
 from ecsynth.machine.machine import Limits, Machine, OutOfMemory
 from ecsynth.model.analysis import inhabited
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import DEFAULT_SIZE, Frontier
-from ecsynth.model.guide import Guide, Route
+from ecsynth.model.guide import NO_GUIDE, Guide, Route
 from ecsynth.model.inputs import Inputs
-from ecsynth.model.protocol import Model
+from ecsynth.model.library import Library
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
-from ecsynth.search import probes
-from ecsynth.search.banks import Banks, Constants
+from ecsynth.search.approaches import Approaches
 from ecsynth.search.examples import ExamplePursuit
-from ecsynth.search.laws.bench import Bench
-from ecsynth.search.laws.laws import Lawbook
 from ecsynth.search.likelihoods import LikelihoodPursuit
-from ecsynth.search.operations import Operations
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.rules import rules_of
 from ecsynth.search.turns import Turns
-from ecsynth.search.workshop import Workshop
 
 __all__ = ["KERNEL", "Search", "compile_kernel"]
 
@@ -48,10 +41,6 @@ TURN = 100_000
 INTERPRETER_BYTES, MIN_BYTES = 300 << 20, 32 << 20
 FIRST_BYTES, BYTES_GROWTH = 700 << 20, 1.3
 """The first two machines get no more than this, and each later one more, up to the cap."""
-
-RESTART_NATS, RESTART_SHARE = 4.0, 0.3
-"""When a machine is full the search starts again with new probes, and with this share of the
-productions put off by this much, so that it goes deeper among the others."""
 
 LEAST_LENGTH, MAX_COUNT = 40, 1000
 """An integer input up to MAX_COUNT may be the length of a list that is made on the way."""
@@ -66,7 +55,7 @@ class Search:
     def __init__(
         self,
         domain: Domain,
-        model: Model,
+        model: Library,
         tasks: Sequence[Task],
         *,
         frontier_size: int = DEFAULT_SIZE,
@@ -76,28 +65,24 @@ class Search:
         off: frozenset[str] = frozenset(),
         guides: Mapping[str, Guide] | None = None,
     ) -> None:
-        self._model, self._tasks = model, tasks
+        self._tasks = tasks
         self._budget = max(memory - INTERPRETER_BYTES, MIN_BYTES)
-        self._random = random.Random(seed)
-        self._rules = rules_of(domain, off)
-        self._literals = {task.name: domain.literals(task) for task in tasks}
-        self._requests = list(dict.fromkeys(task.request for task in tasks))
-        self._inputs = Inputs(domain, tasks, seed)
-        self._lawbook = Lawbook(Operations(model, self._requests), Bench(self._inputs), domain.laws)
+        rules, inputs = rules_of(domain, off), Inputs(domain, tasks, seed)
+        self._approaches = Approaches(domain, model, tasks, rules, inputs, random.Random(seed))
         frontiers = {frontier.name: frontier for frontier in known}
-        possible = {t: inhabited(model, t) for t in self._requests}
+        possible = {t: inhabited(model, t) for t in {task.request for task in tasks}}
         self._pursuits: list[Pursuit] = []
         for task in tasks:
             empty = Frontier(task.name, task.request, solved_at=task.solved_at)
             frontier = frontiers.get(task.name, empty).rescored(model)
             exact = task.examples and task.matches
             kind = ExamplePursuit if exact else LikelihoodPursuit
-            guide = (guides or {}).get(task.name, Guide())
+            guide = (guides or {}).get(task.name, NO_GUIDE)
             self._pursuits.append(pursuit := kind(task, model, frontier, frontier_size, guide))
             if not possible[task.request]:
                 pursuit.impossible = Outcome.UNINHABITED
             elif isinstance(pursuit, LikelihoodPursuit):
-                pursuit.watch(self._inputs)
+                pursuit.watch(inputs)
             elif task.contradiction():
                 pursuit.impossible = Outcome.CONTRADICTORY
         self.solved = {p.task.name for p in self._pursuits if p.frontier.solved}
@@ -110,7 +95,7 @@ class Search:
     @property
     def steps(self) -> int:
         ticks = self._earlier_ticks + (self._machine.state.ticks if self._machine else 0)
-        return int(ticks + self._lawbook.ticks) // TICKS_PER_STEP
+        return int(ticks + self._approaches.ticks) // TICKS_PER_STEP
 
     def results(self) -> list[Result]:
         return [pursuit.result() for pursuit in self._pursuits]
@@ -142,37 +127,11 @@ class Search:
         growth = BYTES_GROWTH ** min(max(self._generation - 1, 0), 99)
         budget = min(self._budget, int(FIRST_BYTES * growth))
         machine = self._machine = Machine(budget, _limits(self._tasks, self._generation))
-        heads = self._lawbook.operations.heads if self._generation else []
-        delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
-        operations = Operations(self._model, self._requests, delays)
-        constants = Constants(machine, operations, self._inputs)
-        rows = probes.anchors(machine, self._inputs, pursuits, self._random)
-        seed, derived = self._random.getrandbits(32), self._lawbook.derived if self._rules else None
-        banks = Banks(machine, operations, self._inputs, rows, seed, constants, derived)
-        if (few := probes.fewer(banks, pursuits)) != rows:
-            banks = banks.with_literals((), few)
-        workshops = self._workshops(banks, pursuits)
         self._turns = Turns()
+        self._approaches.start(machine, pursuits, again=self._generation > 0)
         for pursuit in pursuits:
-            pursuit.start(workshops[self._literals[pursuit.task.name]])
             self._enqueue(pursuit)
         self._generation += 1
-
-    def _workshops(
-        self, banks: Banks, pursuits: list[Pursuit]
-    ) -> dict[tuple[Literal, ...], Workshop]:
-        """One for each set of literals."""
-        groups: dict[tuple[Literal, ...], list[Pursuit]] = defaultdict(list)
-        for pursuit in pursuits:
-            groups[self._literals[pursuit.task.name]].append(pursuit)
-        workshops: dict[tuple[Literal, ...], Workshop] = {}
-        workshops[()] = Workshop(banks, self._lawbook, self._rules)
-        for literals in filter(None, groups):
-            rows = probes.anchors(banks.machine, self._inputs, groups[literals], self._random)
-            own = banks.with_literals(literals, rows)
-            common = banks if len(groups) > 1 else None
-            workshops[literals] = Workshop(own, self._lawbook, self._rules, common)
-        return workshops
 
     def _turn(self) -> bool:
         assert self._machine is not None

@@ -21,7 +21,6 @@ from ecsynth.model.result import Result
 from ecsynth.search.goal import BITS_PER_NAT, Goal, Solution, Specification
 from ecsynth.search.jobs import Hits, ScanJob
 from ecsynth.search.pursuit import Pursuit
-from ecsynth.search.workshop import Workshop
 
 FIRST_ROWS = 48
 """The goal starts with at most this many examples. Those that refute a hit are added."""
@@ -55,8 +54,8 @@ class ExamplePursuit(Pursuit):
         queries = [tuple(map(machine.values.intern, inputs[::-1])) for inputs in self.task.queries]
         return [row for row, _ in self._cases(machine)] + queries
 
-    def start(self, workshop: Workshop) -> None:
-        super().start(workshop)
+    def pose(self) -> None:
+        workshop = self.tree.workshop
         cases = self._cases(workshop.machine)
         self._bits = workshop.information([wanted for _, wanted in cases])
         self._pose(cases, 1.0)
@@ -155,6 +154,7 @@ class ExamplePursuit(Pursuit):
         new = [number for number in wrong if number not in self._chosen]
         if new and len(self._chosen) < 2 * FIRST_ROWS:
             self._chosen += new[:4]
+            self.outdate_others()
             self.tree.restart()
             self._pose(self._cases(self.tree.machine), 1.0)
         return not wrong

@@ -18,7 +18,7 @@ from ecsynth.language.sketch import Hole, fill
 from ecsynth.language.types import Type
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Rows
-from ecsynth.model.guide import Guide
+from ecsynth.model.guide import NO_GUIDE, Guide
 from ecsynth.search.agenda import Agenda, Lead, Work
 from ecsynth.search.banks import Banks
 from ecsynth.search.guidance import operation_factor
@@ -200,11 +200,19 @@ class Goal:
         """As `scan`, with each hit decoded."""
         self.scan(sketch, banks, rows, Decoder(found), **options)
 
-    def complete(self, sketch: Program, banks: Sequence[int], *, nats: float, share: float) -> None:
+    def complete(
+        self,
+        sketch: Program,
+        banks: Sequence[int],
+        *,
+        nats: float,
+        share: float,
+        steep: bool = True,
+    ) -> None:
         """Look for fillings that make a sketch a solution."""
         found = functools.partial(self._completed, sketch, nats)
         self.each(
-            self.matching(sketch), banks, self.exact, found, nats=nats, share=share, steep=True
+            self.matching(sketch), banks, self.exact, found, nats=nats, share=share, steep=steep
         )
 
     def _completed(self, sketch: Program, nats: float, hit: Hit) -> None:
@@ -284,7 +292,7 @@ class Goal:
 
 def common_goal(workshop: Workshop, specification: Specification) -> Goal:
     """A goal with a tree of its own, on which the tasks that need it take turns."""
-    goal = Goal(Tree(workshop, Guide()), specification, 1.0, rules=("common",))
+    goal = Goal(Tree(workshop, NO_GUIDE), specification, 1.0, rules=("common",))
     goal.listeners.append(lambda _: True)
     return goal
 

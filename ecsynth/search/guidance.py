@@ -14,7 +14,7 @@ from ecsynth.search.operations import Operation
 LEAST_FACTOR, FACTOR_PER_CHANCE = 0.1, 4.0
 """A rule that the guide rules out still gets a tenth of its effort, in case the guide is wrong."""
 
-TEMPER, MOST_GAIN = 0.5, 3.0
+TEMPER, MOST_GAIN = 0.5, 6.0
 
 
 def rule_factor(guide: Guide, name: str) -> float:
@@ -24,6 +24,8 @@ def rule_factor(guide: Guide, name: str) -> float:
 
 def gains(guide: Guide, rivals: Sequence[Operation]) -> list[float]:
     """By how many nats each of the operations that compete for a hole comes sooner."""
+    if not guide.productions or not rivals:
+        return [0.0] * len(rivals)
     heads = (VARIABLE if isinstance(o.head, Index) else production(o.head)[0] for o in rivals)
     offsets = [_offset(guide, head) for head in heads]
     before = sum(math.exp(-o.delay) for o in rivals)

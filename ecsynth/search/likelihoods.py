@@ -23,7 +23,7 @@ from ecsynth.model.inputs import Inputs
 from ecsynth.search.banks import Banks
 from ecsynth.search.jobs import Hits, ScanJob
 from ecsynth.search.pursuit import Pursuit
-from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS, Workshop
+from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS
 
 MAX_INPUTS, BATCH, SPIES = 128, 256, 6
 CALL_TICKS, INPUT_TICKS, KEY_TICKS, RUN_TICKS = 100, 25, 150, 3000
@@ -64,8 +64,8 @@ class LikelihoodPursuit(Pursuit):
     def rows(self, machine: Machine) -> list[Row]:
         return [tuple(map(machine.values.intern, row[::-1])) for row in self._arguments]
 
-    def start(self, workshop: Workshop) -> None:
-        super().start(workshop)
+    def pose(self) -> None:
+        workshop = self.tree.workshop
         rows = self.rows(workshop.machine)
         if rows:
             self._follow(workshop.banks, rows, own=False)
@@ -86,7 +86,7 @@ class LikelihoodPursuit(Pursuit):
         )
 
         def own_banks(_: int) -> bool:
-            self._follow(banks.anchored(self.scope, rows, tree.guide), rows, own=True)
+            self._follow(banks.anchored({self.scope: rows}), rows, own=True)
             return False
 
         tree.agenda.add(work, OWN_BANKS_SHARE if own else 1.0)

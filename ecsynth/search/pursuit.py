@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from ecsynth.language.program import Program, abstract
 from ecsynth.language.types import split
@@ -18,6 +20,18 @@ from ecsynth.search.workshop import Workshop
 
 FRONTIER_NATS = 3.0
 """Programs are sought up to this much worse than the best: beyond, they hardly add evidence."""
+
+
+@dataclass
+class Approach:
+    """A way to search for a task. It has a turn whenever its `due`, the ticks that it has had for
+    its share, is the least, so one that starts with some is put off for so long."""
+
+    workshop: Callable[[], Workshop]
+    guide: Guide
+    share: float = 1.0
+    due: float = 0.0
+    tree: Tree | None = None
 
 
 class Pursuit:
@@ -37,10 +51,12 @@ class Pursuit:
         """The ticks that it had spent when it found its first solution, and its best program."""
         self.route = frozenset[str]()
         """The rules that led to its first solution."""
-        self._model, self._size, self._guide = model, size, guide
+        self._model, self._size, self.guide = model, size, guide
+        self._approaches: list[Approach] = []
 
     @property
     def tree(self) -> Tree:
+        """That of the approach whose turn it is."""
         assert self._tree is not None
         return self._tree
 
@@ -48,17 +64,44 @@ class Pursuit:
         """The inputs on which the task is known to run programs."""
         raise NotImplementedError
 
-    def start(self, workshop: Workshop) -> None:
-        self._tree = Tree(workshop, self._guide)
-        self._tighten()
+    def pose(self) -> None:
+        """Put the task's first jobs on the tree."""
+        raise NotImplementedError
+
+    def start(self, main: Approach, others: Iterable[Approach] = ()) -> None:
+        """The other approaches last only until there is a solution."""
+        self._approaches = [main, *(() if self.frontier.solved else others)]
+        self._take(main)
 
     def stop(self) -> None:
         """Leave the machine. Whatever was cut short is done again on the next."""
-        self._tree = None
+        self._tree, self._approaches = None, []
 
     def advance(self) -> None:
+        approach = min(self._approaches, key=lambda approach: approach.due)
+        state = self.tree.machine.state
+        before = state.ticks
+        self._take(approach)
         if self.tree.agenda:
             self.tree.agenda.advance()
+        approach.due += (state.ticks - before) / approach.share if self.tree.agenda else math.inf
+        if self.frontier.solved and len(self._approaches) > 1:
+            self.outdate_others()  # the main approach has to know of a solution to shorten it
+            del self._approaches[1:]
+            self._take(self._approaches[0])
+
+    def outdate_others(self) -> None:
+        """Have the approaches start again, but for the one whose turn it is."""
+        for approach in self._approaches:
+            if approach.tree is not self._tree:
+                approach.tree = None
+
+    def _take(self, approach: Approach) -> None:
+        if approach.tree is None:
+            self._tree = approach.tree = Tree(approach.workshop(), approach.guide)
+            self._tighten()
+            self.pose()
+        self._tree = approach.tree
 
     def record(self, program: Program, log_likelihood: float) -> None:
         """Add a whole program whose likelihood Python has worked out."""
@@ -98,4 +141,5 @@ class Pursuit:
 
     @property
     def open(self) -> bool:
-        return self.impossible is None and (self._tree is None or bool(self._tree.agenda))
+        main = self._approaches[0].tree if self._approaches else None
+        return self.impossible is None and (main is None or bool(main.agenda))

@@ -79,24 +79,30 @@ class Workshop:
             goal.look_in(self._common, COMMON_SHARE)
         for share, rules in self._rules.items():
             hope = max(rule_factor(goal.tree.guide, name) for name in rules)
-            goal.later(
-                functools.partial(self._apply, rules, goal), share * min(hope, 1), RULE_TICKS
-            )
-        covered = set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ()))
-        if goal.tree.guide.productions or not covered:
+            work = functools.partial(self._apply, rules, goal, share <= 1)
+            goal.schedule(work, share * min(hope, 1), RULE_TICKS)
+        if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
 
-    def _apply(self, rules: Mapping[str, Rule], goal: Goal) -> None:
+    def _apply(self, rules: Mapping[str, Rule], goal: Goal, lawful: bool, _: int) -> bool:
+        """A solved task tests the laws in its own turns, so that it does not hold up the others."""
+        if goal.allowance <= 0:
+            return False
+        solved = goal.tree.allowance < math.inf
+        if lawful and solved and (ticks := self.lawbook.study(goal.type, goal.scope)):
+            self.machine.charge(ticks)
+            return True
         self.machine.charge(RULE_START_TICKS * len(rules))
         agenda, lead = goal.tree.agenda, goal.tree.agenda.lead
         for name, rule in rules.items():
             factor = 1.0 if name in lead.rules else rule_factor(goal.tree.guide, name)
             agenda.lead = Lead(lead.rules | {name}, lead.factor).times(factor)
             rule(goal)
+        return False
 
     def _own_banks(self, goal: Goal) -> None:
         rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]
-        goal.look_in(self.banks.anchored(goal.scope, rows, goal.tree.guide), OWN_BANKS_SHARE)
+        goal.look_in(self.banks.anchored({goal.scope: rows}), OWN_BANKS_SHARE)
 
     def _trial(self, scope: Scope) -> Rows | None:
         """Many sample rows, on which to tell whether two programs compute the same."""

@@ -119,7 +119,7 @@ def only(*names):
 
 
 def test_every_rule_has_a_test():
-    assert set(RULES) == {*CASES, "shorten", "settle"}
+    assert set(RULES) == {*CASES, "shorten", "settle", "call"}
 
 
 @pytest.mark.parametrize("rule", CASES)
@@ -130,6 +130,20 @@ def test_a_rule_solves_what_twice_the_steps_do_not_without_it(rule):
     assert engine.solved
     assert computes(engine.results()[0].frontier.entries[0].program, function, *makers)
     assert not search(domain, [task], 2 * engine.steps, off=only(*needs.split())).solved
+
+
+def test_call_finds_the_arguments_of_an_invention_sooner_than_the_banks_do():
+    physics = load_domain("physics")
+    mix = physics.parse("#(lambda (lambda (lambda (-. (*. $0 (power $1 $2)) (/. $1 $0)))))")
+
+    def function(a, b):
+        return a * (a / b) ** (a + b) - a / b / a
+
+    makers = [lambda source: source.uniform(1, 2)] * 2
+    task, library = task_of(function, *makers), physics.library.with_invention(mix)
+    engine = search(physics, [task], STEPS, model=library, off=only("call"))
+    assert computes(engine.results()[0].frontier.entries[0].program, function, *makers)
+    assert not search(physics, [task], 2 * engine.steps, model=library, off=only()).solved
 
 
 def test_shorten_replaces_a_part_of_a_program_too_long_for_the_banks():

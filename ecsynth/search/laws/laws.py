@@ -48,20 +48,35 @@ class Lawbook:
         self.conditionals = functools.cache(self._conditionals)
         self._tested: dict[tuple[Program, tuple[Type, ...], Type, bool], Laws] = {}
         self._found: dict[tuple[Type, frozenset[Type]], list[Laws]] = {}
+        self._billed = 0
 
     @property
     def ticks(self) -> int:
-        return self.bench.ticks + self.operations.ticks
+        """The work done, but for what `study` has billed."""
+        return self.bench.ticks + self.operations.ticks - self._billed
+
+    def study(self, t: Type, scope: Scope) -> int:
+        """Do a little of the work of `of`, and give the ticks to pay: none once it is done."""
+        before = self.ticks
+        for o in () if (t, frozenset(scope)) in self._found else self._testable(t, scope):
+            self._test(o)
+            if self.ticks > before:
+                break
+        self._billed += (bill := self.ticks - before)
+        return bill
 
     def of(self, t: Type, scope: Scope = ()) -> list[Laws]:
         """The operations that give `t` and have a law, at the types within reach of a scope."""
         if (key := (t, frozenset(scope))) not in self._found:
-            operations = self.operations.at(t, tuple(dict.fromkeys(scope)))
-            found = [self._test(o) for o in operations if o.parameters and not o.head.free]
+            found = list(map(self._test, self._testable(t, scope)))
             if not _concatenations(found):
                 found += _concatenations(map(self._test, _folded_constructors(found)))[:1]
             self._found[key] = [laws for laws in found if any(laws[1:]) or laws.recursion == 0]
         return self._found[key]
+
+    def _testable(self, t: Type, scope: Scope) -> list[Operation]:
+        operations = self.operations.at(t, tuple(dict.fromkeys(scope)))
+        return [o for o in operations if o.parameters and not o.head.free]
 
     def _conditionals(self, t: Type) -> list[Laws]:
         """Those among `of(t)`, without the tests of all the other operations."""

@@ -12,6 +12,7 @@ from ecsynth.search.goal import Goal
 from ecsynth.search.rules import (
     arrange,
     branches,
+    call,
     conditional,
     constant,
     construct,
@@ -34,6 +35,7 @@ from ecsynth.search.workshop import Rule
 
 RULES: dict[str, Rule] = {
     "constant": constant.apply,
+    "call": call.apply,
     "construct": construct.apply,
     "concatenate": peeling.concatenate,
     "pieces": pieces.apply_to,

@@ -1,0 +1,128 @@
+"""The ways in which a task is searched side by side, and the workshop of each.
+
+What has been learned is a bet that new tasks are like old ones. The approaches hedge it in both
+directions, and each is sure of its part of the effort, however many goals the others have.
+"""
+
+from __future__ import annotations
+
+import functools
+import random
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+from ecsynth.language.program import Literal
+from ecsynth.machine.machine import Machine
+from ecsynth.model.domain import Domain
+from ecsynth.model.guide import NO_GUIDE, WHOLE
+from ecsynth.model.inputs import Inputs
+from ecsynth.model.library import Library
+from ecsynth.model.task import Task
+from ecsynth.search import probes
+from ecsynth.search.banks import Banks, Constants
+from ecsynth.search.guidance import rule_factor
+from ecsynth.search.laws.bench import Bench
+from ecsynth.search.laws.laws import Lawbook
+from ecsynth.search.operations import Operations
+from ecsynth.search.pursuit import Approach, Pursuit
+from ecsynth.search.workshop import Rule, Workshop
+
+GUIDED_SHARE, GUIDED_TICKS = 0.5, 300_000
+"""A task with a guide also gets banks of its own in the guide's order, if that has any hope of a
+program which needs no deduction."""
+
+UNLEARNED_SHARE, UNLEARNED_TICKS = 0.5, 4_000_000
+"""A task that lasts is also searched as if nothing had been learned."""
+
+RESTART_NATS, RESTART_SHARE = 4.0, 0.3
+"""When a machine is full the search starts again with new probes, and with this share of the
+productions put off by this much, so that it goes deeper among the others."""
+
+Workshops = dict[tuple[Literal, ...], Workshop]
+
+
+class Approaches:
+    """The laws that are found outlive the machines."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        library: Library,
+        tasks: Sequence[Task],
+        rules: Mapping[str, Rule],
+        inputs: Inputs,
+        source: random.Random,
+    ) -> None:
+        self._laws, self._rules, self._inputs, self._random = domain.laws, rules, inputs, source
+        self._literals = {task.name: domain.literals(task) for task in tasks}
+        self._requests = list(dict.fromkeys(task.request for task in tasks))
+        unlearned = domain.library.within(library)
+        self._libraries = [library] if library == unlearned else [library, unlearned]
+        self._lawbooks: dict[int, Lawbook] = {}
+
+    @property
+    def ticks(self) -> int:
+        """Those that no machine has counted."""
+        return sum(lawbook.ticks for lawbook in self._lawbooks.values())
+
+    def start(self, machine: Machine, pursuits: Sequence[Pursuit], *, again: bool) -> None:
+        """Start the pursuits on a new machine. A workshop is made when it is first needed."""
+        workshops = functools.cache(functools.partial(self._workshops, machine, pursuits, again))
+
+        def shared(number: int, pursuit: Pursuit) -> Callable[[], Workshop]:
+            return lambda: workshops(number)[self._literals[pursuit.task.name]]
+
+        for pursuit in pursuits:
+            main, others = Approach(shared(0, pursuit), pursuit.guide), []
+            hope = min(rule_factor(pursuit.guide, WHOLE), 1)
+            if pursuit.guide.productions:
+                own = functools.partial(self._guided, main.workshop(), pursuit)
+                others.append(
+                    Approach(own, pursuit.guide, GUIDED_SHARE * hope, GUIDED_TICKS / hope)
+                )
+            if len(self._libraries) > 1:
+                others.append(
+                    Approach(shared(1, pursuit), NO_GUIDE, UNLEARNED_SHARE, UNLEARNED_TICKS)
+                )
+            pursuit.start(main, others)
+
+    def _lawbook(self, number: int) -> Lawbook:
+        if number not in self._lawbooks:
+            operations = Operations(self._libraries[number], self._requests)
+            self._lawbooks[number] = Lawbook(operations, Bench(self._inputs), self._laws)
+        return self._lawbooks[number]
+
+    def _workshops(
+        self, machine: Machine, pursuits: Sequence[Pursuit], again: bool, number: int
+    ) -> Workshops:
+        """For one of the libraries, one for each set of literals."""
+        lawbook = self._lawbook(number)
+        banks = self._banks(machine, lawbook, pursuits, again)
+        groups: dict[tuple[Literal, ...], list[Pursuit]] = defaultdict(list)
+        for pursuit in pursuits:
+            groups[self._literals[pursuit.task.name]].append(pursuit)
+        workshops: Workshops = {(): Workshop(banks, lawbook, self._rules)}
+        for literals in filter(None, groups):
+            rows = probes.anchors(machine, self._inputs, groups[literals], self._random)
+            own = banks.with_literals(literals, rows)
+            common = banks if len(groups) > 1 else None
+            workshops[literals] = Workshop(own, lawbook, self._rules, common)
+        return workshops
+
+    def _banks(
+        self, machine: Machine, lawbook: Lawbook, pursuits: Sequence[Pursuit], again: bool
+    ) -> Banks:
+        heads = lawbook.operations.heads if again else []
+        delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
+        operations = Operations(lawbook.operations.model, self._requests, delays)
+        constants = Constants(machine, operations, self._inputs)
+        rows = probes.anchors(machine, self._inputs, pursuits, self._random)
+        seed, derived = self._random.getrandbits(32), lawbook.derived if self._rules else None
+        banks = Banks(machine, operations, self._inputs, rows, seed, constants, derived)
+        few = probes.fewer(banks, pursuits)
+        return banks if few == rows else banks.with_literals((), few)
+
+    def _guided(self, main: Workshop, pursuit: Pursuit) -> Workshop:
+        rows = probes.anchors(main.machine, self._inputs, [pursuit], self._random)
+        rules = {name: rule for name, rule in self._rules.items() if name == WHOLE}
+        return Workshop(main.banks.anchored(rows, pursuit.guide), main.lawbook, rules)
