@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ecsynth.language.program import Program
 
-WHOLE = "call"
-"""The rule that takes a program whole from the banks. It stands for all that needs no deduction."""
+CALL = "call"
+"""The one rule that deduces nothing. To a guide it stands also for what the banks find alone."""
 
 
 class Guide(NamedTuple):

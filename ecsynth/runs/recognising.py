@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ecsynth.language.program import Program
 from ecsynth.model.domain import Domain
 from ecsynth.model.dreams import dream
-from ecsynth.model.guide import WHOLE, Guide, Route
+from ecsynth.model.guide import CALL, Guide, Route
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
 from ecsynth.recognition.features import features
@@ -74,7 +74,7 @@ class Recognising:
 
         def lesson(program: Program, task: Task, route: Route | None, weight: float) -> Lesson:
             decisions = self.library.derivation(program, task.request)
-            rules = None if route is None else route.rules or frozenset({WHOLE})
+            rules = None if route is None else route.rules or frozenset({CALL})
             seen = features(self.domain, task)
             return Lesson(seen, decisions.decisions if decisions else [], rules, weight)
 

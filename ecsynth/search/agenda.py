@@ -13,7 +13,7 @@ Work = Callable[[int], bool]
 """Works for about that many ticks, and says whether there is more to do."""
 
 MIN_SLICE, MAX_SLICE = 3000, 400_000
-TRUST = 30_000
+TRUST = 100_000
 """Once a job with a whole share has had so many ticks, the guide has proved doubtful. The jobs keep
 the lead that it gave them, and gain no more."""
 LEAST_FACTOR, MOST_FACTOR = 0.1, 4.0

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ecsynth.language.program import Literal
 from ecsynth.machine.machine import Machine
 from ecsynth.model.domain import Domain
-from ecsynth.model.guide import NO_GUIDE, WHOLE
+from ecsynth.model.guide import CALL, NO_GUIDE
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
@@ -38,11 +38,13 @@ RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
+LEARNED, UNLEARNED = "learned", "unlearned"
+
 Workshops = dict[tuple[Literal, ...], Workshop]
 
 
 class Approaches:
-    """The laws that are found outlive the machines."""
+    """Gives the tasks of one search their approaches. The laws outlive the machines."""
 
     def __init__(
         self,
@@ -57,8 +59,9 @@ class Approaches:
         self._literals = {task.name: domain.literals(task) for task in tasks}
         self._requests = list(dict.fromkeys(task.request for task in tasks))
         unlearned = domain.library.within(library)
-        self._libraries = [library] if library == unlearned else [library, unlearned]
-        self._lawbooks: dict[int, Lawbook] = {}
+        self._libraries = {LEARNED: library, UNLEARNED: unlearned}
+        self._hedged = library != unlearned
+        self._lawbooks: dict[str, Lawbook] = {}
 
     @property
     def ticks(self) -> int:
@@ -69,34 +72,34 @@ class Approaches:
         """Start the pursuits on a new machine. A workshop is made when it is first needed."""
         workshops = functools.cache(functools.partial(self._workshops, machine, pursuits, again))
 
-        def shared(number: int, pursuit: Pursuit) -> Callable[[], Workshop]:
-            return lambda: workshops(number)[self._literals[pursuit.task.name]]
+        def shared(which: str, pursuit: Pursuit) -> Callable[[], Workshop]:
+            return lambda: workshops(which)[self._literals[pursuit.task.name]]
 
         for pursuit in pursuits:
-            main, others = Approach(shared(0, pursuit), pursuit.guide), []
-            hope = min(rule_factor(pursuit.guide, WHOLE), 1)
+            main, others = Approach(shared(LEARNED, pursuit), pursuit.guide), []
+            hope = min(rule_factor(pursuit.guide, CALL), 1)
             if pursuit.guide.productions:
                 own = functools.partial(self._guided, main.workshop(), pursuit)
                 others.append(
                     Approach(own, pursuit.guide, GUIDED_SHARE * hope, GUIDED_TICKS / hope)
                 )
-            if len(self._libraries) > 1:
+            if self._hedged:
                 others.append(
-                    Approach(shared(1, pursuit), NO_GUIDE, UNLEARNED_SHARE, UNLEARNED_TICKS)
+                    Approach(shared(UNLEARNED, pursuit), NO_GUIDE, UNLEARNED_SHARE, UNLEARNED_TICKS)
                 )
             pursuit.start(main, others)
 
-    def _lawbook(self, number: int) -> Lawbook:
-        if number not in self._lawbooks:
-            operations = Operations(self._libraries[number], self._requests)
-            self._lawbooks[number] = Lawbook(operations, Bench(self._inputs), self._laws)
-        return self._lawbooks[number]
+    def _lawbook(self, which: str) -> Lawbook:
+        if which not in self._lawbooks:
+            operations = Operations(self._libraries[which], self._requests)
+            self._lawbooks[which] = Lawbook(operations, Bench(self._inputs), self._laws)
+        return self._lawbooks[which]
 
     def _workshops(
-        self, machine: Machine, pursuits: Sequence[Pursuit], again: bool, number: int
+        self, machine: Machine, pursuits: Sequence[Pursuit], again: bool, which: str
     ) -> Workshops:
         """For one of the libraries, one for each set of literals."""
-        lawbook = self._lawbook(number)
+        lawbook = self._lawbook(which)
         banks = self._banks(machine, lawbook, pursuits, again)
         groups: dict[tuple[Literal, ...], list[Pursuit]] = defaultdict(list)
         for pursuit in pursuits:
@@ -124,5 +127,5 @@ class Approaches:
 
     def _guided(self, main: Workshop, pursuit: Pursuit) -> Workshop:
         rows = probes.anchors(main.machine, self._inputs, [pursuit], self._random)
-        rules = {name: rule for name, rule in self._rules.items() if name == WHOLE}
+        rules = {name: rule for name, rule in self._rules.items() if name == CALL}
         return Workshop(main.banks.anchored(rows, pursuit.guide), main.lawbook, rules)

@@ -102,10 +102,10 @@ class Banks:
         self._least = functools.cache(self._find_least)
         self._samples = functools.cache(self._draw_samples)
 
-    def anchored(self, anchors: Mapping[Scope, Sequence[Row]], guide: Guide = NO_GUIDE) -> Banks:
-        """New banks that tell terms apart on exactly these rows, in the order of a guide."""
+    def anchored(self, anchors: Mapping[Scope, Sequence[Row]], guide: Guide | None = None) -> Banks:
+        """New banks that tell terms apart on exactly these rows, in this order or a guide's."""
         banks = self.with_literals(self._literals, anchors)
-        banks._guide = guide
+        banks._guide = guide or self._guide
         return banks
 
     def with_literals(

@@ -82,6 +82,11 @@ class Tree:
         self.allowance = math.inf
         self.restart()
 
+    @property
+    def solved(self) -> bool:
+        """Whether the task is, since only a solution bounds the nats."""
+        return self.allowance < math.inf
+
     def restart(self) -> None:
         """Drop all goals and jobs."""
         self.goals: dict[Specification, Goal] = {}
@@ -300,7 +305,7 @@ def common_goal(workshop: Workshop, specification: Specification) -> Goal:
 def _help(client: Goal, goal: Goal, done: Callable[[list[Solution]], None], ticks: int) -> bool:
     """Work on a common goal until some task solves it, or the client or its task is solved."""
     agenda, state = goal.tree.agenda, goal.machine.state
-    until, needed = state.ticks + ticks, not client.solutions and client.tree.allowance == math.inf
+    until, needed = state.ticks + ticks, not client.solutions and not client.tree.solved
     while needed and agenda and not goal.solutions and state.ticks < until:
         agenda.advance()
     if ended := bool(goal.solutions or not agenda):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
 from ecsynth.language.program import Program, abstract
 from ecsynth.language.types import split
@@ -53,6 +54,7 @@ class Pursuit:
         """The rules that led to its first solution."""
         self._model, self._size, self.guide = model, size, guide
         self._approaches: list[Approach] = []
+        self._exhausted = False
 
     @property
     def tree(self) -> Tree:
@@ -71,14 +73,17 @@ class Pursuit:
     def start(self, main: Approach, others: Iterable[Approach] = ()) -> None:
         """The other approaches last only until there is a solution."""
         self._approaches = [main, *(() if self.frontier.solved else others)]
+        for approach in self._approaches:
+            approach.due = max(approach.due - self.spent, 0)  # it has waited on earlier machines
         self._take(main)
+        self._exhausted = not self.tree.agenda
 
     def stop(self) -> None:
         """Leave the machine. Whatever was cut short is done again on the next."""
-        self._tree, self._approaches = None, []
+        self._tree, self._approaches, self._exhausted = None, [], False
 
     def advance(self) -> None:
-        approach = min(self._approaches, key=lambda approach: approach.due)
+        main, approach = self._approaches[0], min(self._approaches, key=attrgetter("due"))
         state = self.tree.machine.state
         before = state.ticks
         self._take(approach)
@@ -88,7 +93,8 @@ class Pursuit:
         if self.frontier.solved and len(self._approaches) > 1:
             self.outdate_others()  # the main approach has to know of a solution to shorten it
             del self._approaches[1:]
-            self._take(self._approaches[0])
+            self._take(main)
+        self._exhausted = main.tree is not None and not main.tree.agenda
 
     def outdate_others(self) -> None:
         """Have the approaches start again, but for the one whose turn it is."""
@@ -141,5 +147,4 @@ class Pursuit:
 
     @property
     def open(self) -> bool:
-        main = self._approaches[0].tree if self._approaches else None
-        return self.impossible is None and (main is None or bool(main.agenda))
+        return self.impossible is None and not self._exhausted

@@ -33,6 +33,9 @@ banks of its own, which tell apart whatever its rows do."""
 
 COMMON_SHARE = 0.5
 
+USUAL_SHARE = 1.0
+"""That of the rules which rest on laws. A domain's rule with more does not wait for those."""
+
 REAL_BITS = 20
 """What it says of a real that it is met within the tolerance."""
 
@@ -61,9 +64,9 @@ class Workshop:
         self.lawbook = lawbook
         self.stock = BankStock(banks)
         self._rules: dict[float, dict[str, Rule]] = defaultdict(dict)
-        """By their share. One with a large share need not wait for the laws of the others."""
+        """By their share."""
         for name, rule in rules.items():
-            self._rules[getattr(rule, "share", 1.0)][name] = rule
+            self._rules[getattr(rule, "share", USUAL_SHARE)][name] = rule
         self._constants: dict[int, Program] = {}
         self.trial = functools.cache(self._trial)
         self.answer = functools.cache(self._answer)
@@ -79,17 +82,16 @@ class Workshop:
             goal.look_in(self._common, COMMON_SHARE)
         for share, rules in self._rules.items():
             hope = max(rule_factor(goal.tree.guide, name) for name in rules)
-            work = functools.partial(self._apply, rules, goal, share <= 1)
+            work = functools.partial(self._apply, rules, goal, share <= USUAL_SHARE)
             goal.schedule(work, share * min(hope, 1), RULE_TICKS)
         if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
             goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
 
-    def _apply(self, rules: Mapping[str, Rule], goal: Goal, lawful: bool, _: int) -> bool:
+    def _apply(self, rules: Mapping[str, Rule], goal: Goal, needs_laws: bool, _: int) -> bool:
         """A solved task tests the laws in its own turns, so that it does not hold up the others."""
         if goal.allowance <= 0:
             return False
-        solved = goal.tree.allowance < math.inf
-        if lawful and solved and (ticks := self.lawbook.study(goal.type, goal.scope)):
+        if needs_laws and goal.tree.solved and (ticks := self.lawbook.study(goal.type, goal.scope)):
             self.machine.charge(ticks)
             return True
         self.machine.charge(RULE_START_TICKS * len(rules))

@@ -1,4 +1,4 @@
-"""A library that does not suit a task must not hide its solution."""
+"""A library that does not suit a task only delays its solution."""
 
 import math
 from dataclasses import replace
@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 from searching import LISTS, computes, lists_with, number, numbers, search, task_of, weighted
 
-from ecsynth import Reduction, Task
+from ecsynth import Outcome, Reduction, Task
 from ecsynth.search import approaches
+from ecsynth.search.examples import ExamplePursuit
 from ecsynth.search.rules import RULES
 
 ARITHMETIC = lists_with("+ - * mod 1")
@@ -55,6 +56,31 @@ def test_a_primitive_that_the_library_lacks_stays_out(monkeypatch):
     task = task_of(lambda a, b: a - b, number, number)
     assert search(ARITHMETIC, [task], 80_000, model=library).solved
     assert not search(ARITHMETIC, [task], 80_000, model=replace(library, weights=kept)).solved
+
+
+def test_a_rule_may_name_an_invention_that_only_the_library_has(monkeypatch):
+    monkeypatch.setattr(approaches, "UNLEARNED_TICKS", 0)
+    cube, calls = "#(lambda (* $0 (* $0 $0)))", []
+
+    def cubed(goal):
+        calls.append(goal)
+        yield Reduction(f"({cube} $0)")
+
+    domain = lists_with("+ * 1", rules=[cubed])
+    library, task = domain.library.with_invention(domain.parse(cube)), task_of(abs, number)
+    assert not search(domain, [task], 20_000, model=library, off=RULES).solved
+    assert len({id(goal.stock) for goal in calls}) == 2
+
+
+def test_an_interruption_leaves_a_task_open(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    engine = search(ARITHMETIC, [task_of(cubic, number, number)], 0)
+    monkeypatch.setattr(ExamplePursuit, "pose", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        engine.advance()
+    assert engine.results()[0].outcome is Outcome.BUDGET_SPENT
 
 
 def test_what_the_unlearned_approach_finds_is_shortened_with_the_library(monkeypatch):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ecsynth.errors import EcsynthError
-from ecsynth.language.program import unwrap
+from ecsynth.language.program import Invention, leaves, unwrap
 from ecsynth.language.reduction import beta_reduce
 from ecsynth.language.sketch import Hole
 from ecsynth.language.syntax import parse_program
@@ -67,6 +67,9 @@ def _reduce(domain: Domain, name: str, goal: Goal, reduction: Reduction) -> None
     arity = len(goal.scope)
     whole = parse_program("(lambda " * arity + reduction.sketch + ")" * arity, names)
     sketch = unwrap(beta_reduce(whole))[0]
+    heads = goal.workshop.operations.heads
+    if any(isinstance(leaf, Invention) and leaf not in heads for leaf in leaves(sketch)):
+        return
     found = parts(goal.workshop.operations.model, sketch, goal.type, goal.scope)
     intern, holes = goal.workshop.values.intern, {}
     for part in found:
