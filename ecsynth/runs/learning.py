@@ -186,8 +186,7 @@ class Learning:
             for r in results
             if r.outcome is Outcome.BUDGET_SPENT and r.frontier.name in chosen
         ]
-        # It costs seconds, which only a search for many tasks can win back.
-        if len(unsolved) >= LEAST_REPLAYS and number > 1 and number.bit_count() == 1:
+        if self._time_to_recognise(number, len(unsolved)):
             self._recognise(state)
             share = min(share, max(EXPLORATION * self._left, FIRST_SHARE))
         self._enter("search")
@@ -218,6 +217,15 @@ class Learning:
             return math.inf
         pairs_of_cores = self._runner.pool.size / 2 if self._budget.timed else 1
         return share * self._budget.seconds * STEPS_PER_SECOND * pairs_of_cores
+
+    def _time_to_recognise(self, iteration: int, unsolved: int) -> bool:
+        """Before iterations 2, 4, 8 and so on. It costs seconds, which only a search for many tasks
+        can win back, so a run with no network stops trying once that would take much of it."""
+        phases = iteration.bit_length() - 1
+        if not phases or iteration.bit_count() > 1 or unsolved < LEAST_REPLAYS:
+            return False
+        affordable = phases * self._recognition_share < RECOGNITION_SHARE
+        return affordable or self.record.recogniser is not None
 
     def _recognise(self, state: State[Library]) -> None:
         """Replace the recogniser by one for this library, or by none if that would not help."""

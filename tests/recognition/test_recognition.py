@@ -19,7 +19,7 @@ from ecsynth.model.library import VARIABLE
 from ecsynth.recognition.features import features
 from ecsynth.recognition.network import Recogniser
 from ecsynth.recognition.training import Lesson, train
-from ecsynth.runs.exploration import Runner
+from ecsynth.runs.exploration import Exploration, Runner
 from ecsynth.runs.recognising import Recognising, Verdict
 from ecsynth.runs.settings import Settings
 from ecsynth.runs.unit import Report
@@ -222,3 +222,21 @@ def test_an_array_of_no_dimensions_has_the_features_of_its_number():
         return features(STAMPS, Task("t", [((wrap(3.0),), wrap(4.0))], type="real -> real"))
 
     assert seen(np.array) == seen(float)
+
+
+@pytest.mark.parametrize(("steps", "phases"), [(24e6, 1), (120e6, 2), (240e6, 3)])
+def test_only_a_long_run_tries_a_network_between_its_iterations(steps, phases, monkeypatch):
+    tried, search = [], Exploration.explore
+
+    def do(runner, work, amount):
+        tried.append(work)
+        return Report({}, answer=Verdict(None, 1.0))
+
+    def briefly(self, learned, amount, label, *rest, **options):
+        search(self, learned, 20_000, label, *rest, **options)
+
+    monkeypatch.setattr(Runner, "do", do)
+    monkeypatch.setattr(Exploration, "explore", briefly)
+    tasks = [task for length in (1, 9) for _, task in stamped(12, length, length)]
+    run = ecsynth.learn(STAMPS, tasks, steps=int(steps), iterations=5, compression=False, jobs=1)
+    assert (run.train.solved, len(tried)) == (12, phases)
