@@ -28,8 +28,8 @@ from ecsynth.search.pursuit import Approach, Pursuit
 from ecsynth.search.workshop import Rule, Workshop
 
 GUIDED_SHARE, GUIDED_TICKS = 0.5, 300_000
-"""A task with a guide also gets banks of its own in the guide's order, if that has any hope of a
-program which needs no deduction."""
+"""A task with a guide also gets banks of its own in the guide's order: later and with less
+effort, the less the guide expects a program that needs no deduction."""
 
 UNLEARNED_SHARE, UNLEARNED_TICKS = 0.5, 4_000_000
 """A task that lasts is also searched as if nothing had been learned."""
@@ -77,8 +77,8 @@ class Approaches:
 
         for pursuit in pursuits:
             main, others = Approach(shared(LEARNED, pursuit), pursuit.guide), []
-            hope = min(rule_factor(pursuit.guide, CALL), 1)
             if pursuit.guide.productions:
+                hope = min(rule_factor(pursuit.guide, CALL), 1)
                 own = functools.partial(self._guided, main.workshop(), pursuit)
                 others.append(
                     Approach(own, pursuit.guide, GUIDED_SHARE * hope, GUIDED_TICKS / hope)

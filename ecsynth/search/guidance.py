@@ -24,8 +24,6 @@ def rule_factor(guide: Guide, name: str) -> float:
 
 def gains(guide: Guide, rivals: Sequence[Operation]) -> list[float]:
     """By how many nats each of the operations that compete for a hole comes sooner."""
-    if not guide.productions or not rivals:
-        return [0.0] * len(rivals)
     heads = (VARIABLE if isinstance(o.head, Index) else production(o.head)[0] for o in rivals)
     offsets = [_offset(guide, head) for head in heads]
     before = sum(math.exp(-o.delay) for o in rivals)

@@ -19,7 +19,9 @@ SHARE = 10.0
 
 
 def apply(goal: Goal) -> None:
-    rivals = [] if goal.rules else goal.workshop.operations.at(goal.type, goal.scope)
+    if goal.rules:
+        return
+    rivals = goal.workshop.operations.at(goal.type, goal.scope)
     for o, gain in zip(rivals, gains(goal.tree.guide, rivals), strict=True):
         if o.parameters and (isinstance(o.head, Invention) or gain > 0):
             share = SHARE * math.exp(gain - o.delay)
