@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ecsynth.language.program import Program
 
 CALL = "call"
-"""The one rule that deduces nothing. To a guide it stands also for what the banks find alone."""
+"""The one rule that deduces nothing."""
 
 
 class Guide(NamedTuple):
@@ -18,7 +18,7 @@ class Guide(NamedTuple):
     productions: Mapping[Program, float] = MappingProxyType({})
     """What to add to the library's log weights. `$0` stands for all variables."""
     rules: Mapping[str, float] = MappingProxyType({})
-    """The probability that the solution comes by way of each rule."""
+    """What to add to the log of each rule's share of the effort."""
 
 
 NO_GUIDE = Guide()
@@ -29,3 +29,5 @@ class Route(NamedTuple):
 
     steps: int
     rules: frozenset[str]
+    effort: Mapping[frozenset[str], int]
+    """The ticks that had gone into each combination of rules by then."""

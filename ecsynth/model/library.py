@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 import keyword
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -85,6 +85,9 @@ class Library:
     def within(self, other: Library) -> Self:
         """The library without the productions that another lacks."""
         return replace(self, weights={p: w for p, w in self.weights.items() if p in other.weights})
+
+    def without(self, productions: Container[Program]) -> Self:
+        return replace(self, weights={p: w for p, w in self.weights.items() if p not in productions})
 
     def with_invention(self, invention: Invention) -> Self:
         """The library with `invention` at weight 0, under a name that nothing else has."""

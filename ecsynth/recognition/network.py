@@ -41,13 +41,12 @@ class Recogniser:
 
     def guides(self, seen: Sequence[Mapping[str, float]], library: Library) -> list[Guide]:
         """One for each task, given its features."""
-        offsets, odds = outputs(self.arrays, table(seen, self.features), len(self.productions))
+        offsets, shifts = outputs(self.arrays, table(seen, self.features), len(self.productions))
         known = {str(p): p for p in (VARIABLE, *library.weights)}
         columns = {known[text]: i for i, text in enumerate(self.productions) if text in known}
-        chances = (1 + np.tanh(odds / 2)) / 2
         return [
             Guide({p: row[i] for p, i in columns.items()}, dict(zip(self.rules, own, strict=True)))
-            for row, own in zip(offsets.tolist(), chances.tolist(), strict=True)
+            for row, own in zip(offsets.tolist(), shifts.tolist(), strict=True)
         ]
 
     def to_json(self) -> dict[str, Any]:
@@ -84,7 +83,7 @@ def table(seen: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
 
 
 def outputs(arrays: Mapping[str, Any], inputs: Floats, productions: int, xp: Any = np) -> Any:
-    """The productions' offsets and the rules' log odds. `xp` is numpy, or autograd's copy of it."""
+    """The offsets of the productions and of the rules. `xp` is numpy, or autograd's copy of it."""
     hidden = xp.tanh(xp.dot(inputs, arrays["hidden"]) + arrays["threshold"])
     both = xp.dot(hidden, arrays["output"]) + arrays["bias"]
     return both[:, :productions], both[:, productions:]

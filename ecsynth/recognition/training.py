@@ -1,7 +1,9 @@
 """Training the network on replays and dreams.
 
 A lesson's loss is the nats of its program under the library's weights plus the network's offsets,
-and, where a search has solved it, the cross-entropy of the rules that led to the solution.
+and, for each search that has solved it, the log of the time which that search would have taken
+under the offsets of the rules. Both are minus the log of a share: of the probability that goes to
+the right production, and of the effort that goes to the right rules.
 """
 
 from __future__ import annotations
@@ -14,20 +16,53 @@ import autograd.numpy as anp
 import numpy as np
 
 from ecsynth.model.descent import Arrays, minimise
+from ecsynth.model.guide import Route
 from ecsynth.model.library import VARIABLE, Decision, Library
 from ecsynth.recognition.network import DIGITS, Floats, Recogniser, outputs, shapes, table
 
 WIDTH, MAX_FEATURES, STEPS = 32, 300, 50
 DECAY, BIAS_DECAY = 1.0, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
-RULE_WEIGHT = 2.0
+RULE_DECAY = 1.0
+ROUTE_WEIGHT, LONG_TICKS, LEAST_TICKS = 0.2, 1_000_000, 50_000
+"""A route counts by the root of its ticks, as the long searches are those to shorten."""
 
 
 class Lesson(NamedTuple):
     features: Mapping[str, float]
     decisions: Sequence[Decision]
-    rules: frozenset[str] | None = None
+    routes: Sequence[Route] = ()
     weight: float = 1.0
+
+
+class _Routes(NamedTuple):
+    """Each route has a row, and each combination of rules that had any effort a column."""
+
+    lessons: list[int]
+    weights: Floats
+    efforts: Floats
+    members: Floats
+    """For each rule, whether it is in each combination."""
+    winners: Floats
+    """For each route, whether each rule led to the solution."""
+
+    @classmethod
+    def of(cls, lessons: Sequence[Lesson], rules: Sequence[str]) -> _Routes:
+        found = [(n, route) for n, lesson in enumerate(lessons) for route in lesson.routes]
+        found = [(n, route) for n, route in found if sum(route.effort.values()) > LEAST_TICKS]
+        ways = list(dict.fromkeys(way for _, r in found for way in (r.rules, *r.effort)))
+        # The slice that found the solution is not yet in the effort.
+        ticks = [[r.effort.get(way, 0) + 3000 * (way == r.rules) for way in ways] for _, r in found]
+        efforts = np.reshape(ticks, (len(found), len(ways))) / LONG_TICKS
+        members = np.reshape([[r in way for way in ways] for r in rules], (len(rules), len(ways)))
+        winners = members.T[[ways.index(route.rules) for _, route in found]]
+        weights = ROUTE_WEIGHT * np.sqrt(efforts.sum(axis=1))
+        return cls([n for n, _ in found], weights, efforts, members * 1.0, winners * 1.0)
+
+    def loss(self, shifts: Any) -> Any:
+        own = shifts[np.array(self.lessons, dtype=int)]
+        whole = anp.sum(self.efforts * anp.exp(anp.dot(own, self.members)), axis=1)
+        return anp.dot(self.weights, anp.log(whole) - anp.sum(own * self.winners, axis=1))
 
 
 def train(
@@ -41,14 +76,14 @@ def train(
     competitors = [VARIABLE, *library.weights]
     uses, visits, offers = _counts(lessons, library)
     weights = np.array([lesson.weight for lesson in lessons])[:, None]
-    used = np.array([[rule in (lesson.rules or ()) for rule in rules] for lesson in lessons])
-    routed = weights * RULE_WEIGHT * np.array([[lesson.rules is not None] for lesson in lessons])
+    routes = _Routes.of(lessons, rules)
 
     def loss(arrays: Arrays) -> Any:
-        offsets, odds = outputs(arrays, inputs, len(competitors), anp)
+        offsets, shifts = outputs(arrays, inputs, len(competitors), anp)
         nats = anp.sum(weights * visits * anp.log(anp.dot(anp.exp(offsets), offers)))
         nats -= anp.sum(weights * uses * offsets)
-        nats += anp.sum(routed * (anp.logaddexp(0.0, odds) - used * odds))
+        nats += routes.loss(shifts)
+        nats += (RULE_DECAY - DECAY) * anp.sum(arrays["output"][:, len(competitors) :] ** 2) / 2
         for name, array in arrays.items():
             nats += (BIAS_DECAY if name == "bias" else DECAY) * anp.sum(array * array) / 2
         return nats

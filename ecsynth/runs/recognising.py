@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 import random
-import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ecsynth.language.program import Program
 from ecsynth.model.domain import Domain
 from ecsynth.model.dreams import dream
-from ecsynth.model.guide import CALL, Guide, Route
+from ecsynth.model.guide import Guide, Route
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
 from ecsynth.recognition.features import features
@@ -21,15 +20,21 @@ from ecsynth.recognition.network import Recogniser
 from ecsynth.runs.settings import Settings
 from ecsynth.runs.unit import Report, load_engine
 
-if TYPE_CHECKING:
-    from ecsynth.search.engine import Search
-
 LEAST_REPLAYS, MAX_REPLAYS = 12, 300
 DREAMS, DREAMS_PER_SECOND, DREAM_WEIGHT, FOLDS = 300, 25, 0.3, 2
 GAIN = 1.1
 """How many times faster the guided search must be for the network to be used."""
-TRIAL_SHARE = 0.17
-"""The most that the first search takes of the seconds, so that the rest of the work fits in."""
+TRIALS, TRIAL_SHARE = 3, 0.2
+"""The most that an unguided trial takes of the seconds, so that the rest of the work fits in."""
+LAST_PART = 0.25
+"""The gain is that on this part of the tasks, which a search solves last."""
+
+
+class _Trial(NamedTuple):
+    routes: Mapping[str, Route]
+    steps: int
+    limit: float
+    """The steps that it was allowed."""
 
 
 class Verdict(NamedTuple):
@@ -45,8 +50,8 @@ class _Stopped(Exception):
 
 @dataclass(frozen=True)
 class Recognising:
-    """`programs` are the best solutions of the tasks. Each of two searches gets half the steps, or
-    as many as the first has time for."""
+    """`programs` are the best solutions of the tasks. Each of three trial searches gets a third of
+    the steps, or as many as there is time for."""
 
     domain: Domain
     tasks: Sequence[Task]
@@ -72,64 +77,83 @@ class Recognising:
         from ecsynth.recognition.training import Lesson, train  # only workers need autograd
         from ecsynth.search.rules import rule_names
 
-        def lesson(program: Program, task: Task, route: Route | None, weight: float) -> Lesson:
-            decisions = self.library.derivation(program, task.request)
-            rules = None if route is None else route.rules or frozenset({CALL})
-            seen = features(self.domain, task)
-            return Lesson(seen, decisions.decisions if decisions else [], rules, weight)
+        def lesson(program: Program, task: Task, routes: list[Route], weight: float) -> Lesson:
+            derivation = self.library.derivation(program, task.request)
+            decisions = derivation.decisions if derivation else []
+            return Lesson(features(self.domain, task), decisions, routes, weight)
 
         def trained(replays: Sequence[Lesson]) -> Recogniser:
             if not proceed(0):
                 raise _Stopped
             return train(self.library, [*replays, *dreams], rule_names(self.domain), self.seed)
 
-        deadline = time.monotonic() + TRIAL_SHARE * self.seconds
-        plain = self._search({}, proceed, self.steps / 2, deadline)
-        steps = plain.steps if time.monotonic() > deadline else self.steps / 2
-        pairs = zip(self.programs, self.tasks, strict=True)
-        replays = {t.name: lesson(p, t, plain.routes.get(t.name), 1.0) for p, t in pairs}
+        source, seconds = random.Random(self.seed), TRIAL_SHARE * self.seconds
+        halves = _halves(self.library, source)
+        plain = [self._trial(half, {}, proceed, self.steps / TRIALS, seconds) for half in halves]
+        replays = {
+            t.name: lesson(p, t, [x.routes[t.name] for x in plain if t.name in x.routes], 1.0)
+            for p, t in zip(self.programs, self.tasks, strict=True)
+        }
         count = int(min(DREAMS, DREAMS_PER_SECOND * self.seconds))
         dreamt = dream(self.domain, self.library, self.tasks, count, self.seed)
-        dreams = [lesson(program, task, None, DREAM_WEIGHT) for program, task in dreamt]
-        names = random.Random(self.seed).sample(list(replays), len(replays))
+        dreams = [lesson(program, task, [], DREAM_WEIGHT) for program, task in dreamt]
+        names = source.sample(list(replays), len(replays))
         guides: dict[str, Guide] = {}
         for fold in (names[i::FOLDS] for i in range(FOLDS)):
             blind = trained([replay for name, replay in replays.items() if name not in fold])
             advice = blind.guides([replays[name].features for name in fold], self.library)
             guides.update(zip(fold, advice, strict=True))
-        guided = self._search(guides, proceed, steps)
-        gain = self._lateness(plain, 2 * steps) / self._lateness(guided, 2 * steps)
+        guided = self._trial(halves[0], guides, proceed, plain[0].limit)
+        gain = _gain(plain[0], guided)
         recogniser = trained(list(replays.values())) if gain >= GAIN else None
-        return Verdict(recogniser, gain), plain.steps + guided.steps
+        return Verdict(recogniser, gain), sum(trial.steps for trial in (*plain, guided))
 
-    def _search(
+    def _trial(
         self,
+        library: Library,
         guides: Mapping[str, Guide],
         proceed: Callable[[int], bool],
         steps: float,
-        deadline: float = math.inf,
-    ) -> Search:
+        seconds: float = math.inf,
+    ) -> _Trial:
         """Solve the tasks afresh."""
         from ecsynth.search.engine import Search
 
+        deadline = time.monotonic() + seconds
         search = Search(
             self.domain,
-            self.library,
+            library,
             self.tasks,
             seed=self.seed,
             memory=self.settings.memory,
             off=frozenset(self.settings.off),
             guides=guides,
+            shorten=False,
         )
-        while len(search.solved) < len(self.tasks) and search.steps < steps:
+        while search.steps < steps and search.advance():
             if not proceed(0):
                 raise _Stopped
-            if not search.advance() or time.monotonic() > deadline:
-                break
-        return search
+            if time.monotonic() > deadline:
+                steps = search.steps
+        return _Trial(search.routes, search.steps, steps)
 
-    def _lateness(self, search: Search, never: float) -> float:
-        """The mean steps until a task was solved, where one that was not counts as `never`."""
-        missed = len(self.tasks) - len(search.routes)
-        steps = [route.steps for route in search.routes.values()]
-        return statistics.fmean([*steps, *[never] * missed]) + 1
+
+def _halves(library: Library, source: random.Random) -> list[Library]:
+    """The library with half of its inventions, and with the other half.
+
+    With all of them the tasks that it was learned from are too easy to show what a new one needs.
+    """
+    inventions = source.sample(library.inventions, len(library.inventions))
+    return [library.without(inventions[i::2]) for i in range(2 if inventions else 1)]
+
+
+def _gain(plain: _Trial, guided: _Trial) -> float:
+    """What only the other has solved counts for a trial as twice the steps that it was allowed."""
+    count = max(len(plain.routes), len(guided.routes))
+
+    def lateness(trial: _Trial) -> float:
+        steps: list[float] = sorted(route.steps for route in trial.routes.values())
+        steps += [2 * trial.limit] * (count - len(steps))
+        return 1 + sum(steps[-math.ceil(LAST_PART * count) :])
+
+    return lateness(plain) / lateness(guided)

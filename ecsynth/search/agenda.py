@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ Work = Callable[[int], bool]
 """Works for about that many ticks, and says whether there is more to do."""
 
 MIN_SLICE, MAX_SLICE = 3000, 400_000
-TRUST = 100_000
+TRUST = 2_000_000
 """Once a job with a whole share has had so many ticks, the guide has proved doubtful. The jobs keep
 the lead that it gave them, and gain no more."""
-LEAST_FACTOR, MOST_FACTOR = 0.1, 4.0
+LEAST_FACTOR, MOST_FACTOR = 0.1, 10.0
 ADD_TICKS, TURN_TICKS, JOB_BYTES = 200, 200, 1500
 
 
@@ -42,6 +43,8 @@ class Agenda:
         self._machine = machine
         self._jobs: list[tuple[float, int, int, float, Work, Lead]] = []
         self.lead = Lead()
+        self.effort = Counter[frozenset[str]]()
+        """The ticks that the jobs have had, by the rules that led to them."""
         self._order = itertools.count()
 
     def __bool__(self) -> bool:
@@ -57,9 +60,11 @@ class Agenda:
         self.lead = lead
         before = self._machine.state.ticks
         self._machine.charge(TURN_TICKS)
-        if work(_slice(spent)):
+        more = work(_slice(spent))
+        self.effort[lead.rules] += (ticks := self._machine.state.ticks - before)
+        if more:
             self.lead = lead
-            self.add(work, share, spent + self._machine.state.ticks - before)
+            self.add(work, share, spent + ticks)
 
 
 def _due(unguided: float, factor: float) -> float:

@@ -20,7 +20,7 @@ from ecsynth.model.library import Library
 from ecsynth.model.task import Task
 from ecsynth.search import probes
 from ecsynth.search.banks import Banks, Constants
-from ecsynth.search.guidance import rule_factor
+from ecsynth.search.guidance import hope_without_deduction
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.laws import Lawbook
 from ecsynth.search.operations import Operations
@@ -38,6 +38,7 @@ RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
+UG = True
 LEARNED, UNLEARNED = "learned", "unlearned"
 
 Workshops = dict[tuple[Literal, ...], Workshop]
@@ -77,15 +78,15 @@ class Approaches:
 
         for pursuit in pursuits:
             main, others = Approach(shared(LEARNED, pursuit), pursuit.guide), []
-            if pursuit.guide.productions:
-                hope = min(rule_factor(pursuit.guide, CALL), 1)
+            if pursuit.guide.productions and GUIDED_SHARE:
+                hope = hope_without_deduction(pursuit.guide)
                 own = functools.partial(self._guided, main.workshop(), pursuit)
                 others.append(
                     Approach(own, pursuit.guide, GUIDED_SHARE * hope, GUIDED_TICKS / hope)
                 )
             if self._hedged:
                 others.append(
-                    Approach(shared(UNLEARNED, pursuit), NO_GUIDE, UNLEARNED_SHARE, UNLEARNED_TICKS)
+                    Approach(shared(UNLEARNED, pursuit), NO_GUIDE._replace(rules=pursuit.guide.rules) if UG else NO_GUIDE, UNLEARNED_SHARE, UNLEARNED_TICKS)
                 )
             pursuit.start(main, others)
 

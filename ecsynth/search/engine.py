@@ -50,6 +50,7 @@ class Search:
     """`known` frontiers are kept, and only better programs are sought. `off` names rules.
 
     `guides` go by the name of a task. So do `routes`, for the tasks that this search has solved.
+    Without `shorten`, a task gets no turn after that of its first solution.
     """
 
     def __init__(
@@ -64,8 +65,9 @@ class Search:
         known: Iterable[Frontier] = (),
         off: frozenset[str] = frozenset(),
         guides: Mapping[str, Guide] | None = None,
+        shorten: bool = True,
     ) -> None:
-        self._tasks = tasks
+        self._tasks, self._shorten = tasks, shorten
         self._budget = max(memory - INTERPRETER_BYTES, MIN_BYTES)
         rules, inputs = rules_of(domain, off), Inputs(domain, tasks, seed)
         self._approaches = Approaches(domain, model, tasks, rules, inputs, random.Random(seed))
@@ -151,8 +153,9 @@ class Search:
     def _enqueue(self, pursuit: Pursuit) -> None:
         if pursuit.frontier.solved and pursuit.task.name not in self.solved:
             self.solved.add(pursuit.task.name)
-            self.routes[pursuit.task.name] = Route(self.steps, pursuit.route)
-        self._turns.add(pursuit)
+            self.routes[pursuit.task.name] = Route(self.steps, pursuit.route, pursuit.effort)
+        if self._shorten or not pursuit.frontier.solved:
+            self._turns.add(pursuit)
 
 
 def _limits(tasks: Sequence[Task], generation: int) -> Limits:

@@ -21,7 +21,7 @@ from ecsynth.machine.machine import Machine, Row, Rows
 from ecsynth.model.guide import NO_GUIDE, Guide
 from ecsynth.search.agenda import Agenda, Lead, Work
 from ecsynth.search.banks import Banks
-from ecsynth.search.guidance import operation_factor
+from ecsynth.search.guidance import operation_factors
 from ecsynth.search.jobs import Decoder, Hit, ScanJob
 from ecsynth.search.laws.laws import Laws
 from ecsynth.search.operations import Scope
@@ -138,13 +138,19 @@ class Goal:
     def exact(self) -> Rows:
         return self.machine.rows(self.rows, self.wanted, self.wanted)
 
+    @functools.cached_property
+    def _weighed(self) -> list[tuple[Laws, float]]:
+        found = self.workshop.lawbook.of(self.type, self.scope)
+        factors = operation_factors(self.tree.guide, [laws.operation for laws in found])
+        return list(zip(found, factors, strict=True))
+
     @property
     def laws(self) -> Iterator[Laws]:
         """Those of the operations that could head a solution. The jobs that a rule adds while it
         is at one of them are weighed by what the guide thinks of that operation."""
         agenda, lead = self.tree.agenda, self.tree.agenda.lead
-        for laws in self.workshop.lawbook.of(self.type, self.scope):
-            agenda.lead = lead.times(operation_factor(self.tree.guide, laws.operation))
+        for laws, factor in self._weighed:
+            agenda.lead = lead if factor == 1 else lead.times(factor)
             yield laws
         agenda.lead = lead
 

@@ -6,24 +6,28 @@ import math
 from collections.abc import Sequence
 
 from ecsynth.language.program import Index, Program
-from ecsynth.model.guide import Guide
+from ecsynth.model.guide import CALL, Guide
 from ecsynth.model.library import VARIABLE
 from ecsynth.model.literals import production
 from ecsynth.search.operations import Operation
 
-LEAST_FACTOR, FACTOR_PER_CHANCE = 0.1, 4.0
-"""A rule that the guide rules out still gets a tenth of its effort, in case the guide is wrong."""
-
+RULE_TEMPER = 0.5
 TEMPER, MOST_GAIN = 0.5, 6.0
 
 
 def rule_factor(guide: Guide, name: str) -> float:
-    chance = guide.rules.get(name)
-    return 1.0 if chance is None else LEAST_FACTOR + FACTOR_PER_CHANCE * chance
+    return math.exp(RULE_TEMPER * guide.rules.get(name, 0.0))
+
+
+def hope_without_deduction(guide: Guide) -> float:
+    """How `call` stands beside the rule that the guide likes best."""
+    return rule_factor(guide, CALL) / max(rule_factor(guide, r) for r in (CALL, *guide.rules))
 
 
 def gains(guide: Guide, rivals: Sequence[Operation]) -> list[float]:
     """By how many nats each of the operations that compete for a hole comes sooner."""
+    if not guide.productions:
+        return [0.0] * len(rivals)
     heads = (VARIABLE if isinstance(o.head, Index) else production(o.head)[0] for o in rivals)
     offsets = [_offset(guide, head) for head in heads]
     before = sum(math.exp(-o.delay) for o in rivals)
@@ -31,8 +35,8 @@ def gains(guide: Guide, rivals: Sequence[Operation]) -> list[float]:
     return [offset - math.log(after / before) for offset in offsets]
 
 
-def operation_factor(guide: Guide, operation: Operation) -> float:
-    return math.exp(TEMPER * _offset(guide, operation.head))
+def operation_factors(guide: Guide, rivals: Sequence[Operation]) -> list[float]:
+    return [math.exp(TEMPER * gain) for gain in gains(guide, rivals)]
 
 
 def _offset(guide: Guide, head: Program) -> float:

@@ -51,7 +51,8 @@ class Pursuit:
         self.solved_after = self.improved_at = 0
         """The ticks that it had spent when it found its first solution, and its best program."""
         self.route = frozenset[str]()
-        """The rules that led to its first solution."""
+        self.effort: dict[frozenset[str], int] = {}
+        """The rules that led to its first solution, and where the ticks had gone by then."""
         self._model, self._size, self.guide = model, size, guide
         self._approaches: list[Approach] = []
         self._exhausted = False
@@ -114,6 +115,7 @@ class Pursuit:
         best = max((entry.log_joint for entry in self.frontier.entries), default=-math.inf)
         if not self.frontier.solved:
             self.solved_after, self.route = self.spent, self.tree.agenda.lead.rules
+            self.effort = dict(self.tree.agenda.effort)
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
         if entry.log_joint > best + 1e-6:
