@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any, Protocol
 
 from ecsynth.errors import EcsynthError
@@ -24,6 +25,7 @@ from ecsynth.language.program import (
     Program,
     required_program,
     spine,
+    unwrap,
 )
 from ecsynth.language.types import split
 from ecsynth.language.values import MAX_SIZE, plain, private, size
@@ -90,17 +92,24 @@ class Plain:
 
 
 class Closure:
-    """A function value. It is curried, and also takes several arguments at once."""
+    """A function value: a body that lacks some arguments, which it takes singly or together.
 
-    __slots__ = ("body", "environment")
+    `step` is told how many it is given.
+    """
 
-    def __init__(self, body: Code, environment: Environment) -> None:
-        self.body = body
-        self.environment = environment
+    __slots__ = ("body", "environment", "lacks", "step")
 
-    def __call__(self, argument: Any, *more: Any) -> Any:
-        result = self.body((argument, *self.environment))
-        return result(*more) if more else result
+    def __init__(
+        self, body: Code, lacks: int, step: Callable[[int], object], environment: Environment
+    ) -> None:
+        self.body, self.lacks, self.step, self.environment = body, lacks, step, environment
+
+    def __call__(self, *arguments: Any) -> Any:
+        if (lacks := self.lacks - len(arguments)) < 0:
+            return self(*arguments[:lacks])(*arguments[lacks:])
+        self.step(len(arguments))
+        environment = arguments[::-1] + self.environment
+        return Closure(self.body, lacks, self.step, environment) if lacks else self.body(environment)
 
 
 class Evaluator:
@@ -118,7 +127,7 @@ class Evaluator:
         self.steps = 0
         """The steps that the last call took."""
         self._semantics = semantics or Plain(charge=self._step)
-        self._inventions: dict[Program, Code] = {}
+        self._inventions: dict[Program, tuple[Code, int]] = {}
         self._code = self._translate(program)
 
     def __call__(self, *inputs: Any) -> Any:
@@ -144,14 +153,13 @@ class Evaluator:
         codes = [self._translate(argument) for argument in arguments]
         match head:
             case Index(index):
-                return _applied(lambda environment: environment[index], codes)
-            case Abstraction(body):
-                return _applied(partial(Closure, self._counted(self._translate(body))), codes)
+                return _applied(itemgetter(index), codes)
+            case Abstraction():
+                return self._entered(*self._opened(head), codes)
             case Invention(body):
                 if head not in self._inventions:
-                    self._inventions[head] = self._translate(body)
-                code = self._inventions[head]
-                return _applied(lambda _: code(()), codes)
+                    self._inventions[head] = self._opened(body)
+                return self._entered(*self._inventions[head], codes)
             case Literal(value=value) | Primitive(meaning=Constant(value=value)):
                 return _applied(lambda _: self._semantics.constant(value), codes)
             case Primitive(meaning=Function(lazy=lazy)):
@@ -160,31 +168,53 @@ class Evaluator:
                 raise EcsynthError(f"weight {head} has no value yet: `train` the program")
         raise EcsynthError(f"{head} has a type but no definition, so it cannot be run")
 
-    def _counted(self, code: Code) -> Code:
-        def run(environment: Environment) -> Any:
-            self._step()
-            return code(environment)
+    def _opened(self, term: Program) -> tuple[Code, int]:
+        """What lies under the lambdas at the top of a term, and their number."""
+        body, lambdas = unwrap(term)
+        return self._translate(body), lambdas
 
-        return run
+    def _entered(self, body: Code, lambdas: int, codes: list[Code]) -> Code:
+        """A body under some lambdas, on some arguments. An invention's does not look beyond."""
+        step = self._step
+        if len(codes) < lambdas:
+            return _applied(partial(Closure, body, lambdas, step), codes)
+        values = _together(codes[:lambdas])
+
+        def run(environment: Environment) -> Any:
+            given = values(environment)
+            step(lambdas)
+            return body(given[::-1] + environment)
+
+        return _applied(run, codes[lambdas:])
 
     def _call(self, primitive: Primitive, lazy: frozenset[int], codes: list[Code]) -> Code:
         arity = len(split(infer_type(primitive))[0])
         if len(codes) < arity:
-            # Under `arity` lambdas the call is complete. Arguments that arrive so are values.
-            code = self._call(
-                primitive, lazy, [self._translate(Index(i)) for i in range(arity)][::-1]
-            )
-            for _ in range(arity):
-                code = partial(Closure, code)
-            return _applied(code, codes)
-        call = self._semantics.call
+            # Under `arity` lambdas, which take no steps, the call is complete.
+            # Arguments that arrive so are values.
+            code = self._call(primitive, lazy, [itemgetter(i) for i in reversed(range(arity))])
+            return _applied(partial(Closure, code, arity, int), codes)
+        call, step = self._semantics.call, self._step
         own = [partial(partial, c) if i in lazy else c for i, c in enumerate(codes[:arity])]
+        values = _together(own)
 
         def run(environment: Environment) -> Any:
-            self._step()
-            return call(primitive, [code(environment) for code in own])
+            step()
+            return call(primitive, values(environment))
 
         return _applied(run, codes[arity:])
+
+
+def _together(codes: list[Code]) -> Callable[[Environment], tuple[Any, ...]]:
+    """Most calls have few arguments, and a loop over them would take longer than the call."""
+    match codes:
+        case [a]:
+            return lambda environment: (a(environment),)
+        case [a, b]:
+            return lambda environment: (a(environment), b(environment))
+        case [a, b, c]:
+            return lambda environment: (a(environment), b(environment), c(environment))
+    return lambda environment: tuple([code(environment) for code in codes])
 
 
 def _applied(function: Code, arguments: list[Code]) -> Code:
