@@ -106,20 +106,22 @@ class Task:
         anything, such as members of the set that a program gives."""
         return isinstance(self.likelihood, Noisy | None)
 
-    def groups(self) -> list[list[Example]]:
-        """The examples, gathered by their inputs."""
-        gathered: dict[object, list[Example]] = {}
-        for example in self.examples:
-            gathered.setdefault(identity(example.inputs), []).append(example)
+    def alike(self) -> list[list[int]]:
+        """The positions of the examples, gathered by their inputs."""
+        gathered: dict[object, list[int]] = {}
+        for i, example in enumerate(self.examples):
+            gathered.setdefault(identity(example.inputs), []).append(i)
         return list(gathered.values())
+
+    def groups(self) -> list[list[Example]]:
+        return [[self.examples[i] for i in group] for group in self.alike()]
 
     def contradiction(self) -> tuple[int, int] | None:
         """The positions of two examples that must be met and cannot both be, if there are any."""
-        seen: dict[object, int] = {}
-        for i, (inputs, output) in enumerate(self.examples if self.likelihood is None else ()):
-            first = seen.setdefault(identity(inputs), i)
-            if first != i and not agrees(output, self.examples[first].output):
-                return first, i
+        for first, *others in self.alike() if self.likelihood is None else ():
+            for i in others:
+                if not agrees(self.examples[i].output, self.examples[first].output):
+                    return first, i
         return None
 
     def score(self, program: Program) -> float:

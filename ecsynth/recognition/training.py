@@ -24,6 +24,7 @@ WIDTH, MAX_FEATURES, STEPS = 32, 300, 50
 DECAY, BIAS_DECAY = 1.0, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
 RULE_DECAY = 1.0
+POWER = 0.5
 ROUTE_WEIGHT, LONG_TICKS, LEAST_TICKS = 0.2, 1_000_000, 50_000
 """A route counts by the root of its ticks, as the long searches are those to shorten."""
 
@@ -56,7 +57,7 @@ class _Routes(NamedTuple):
         efforts = np.reshape(ticks, (len(found), len(ways))) / LONG_TICKS
         members = np.reshape([[r in way for way in ways] for r in rules], (len(rules), len(ways)))
         winners = members.T[[ways.index(route.rules) for _, route in found]]
-        weights = ROUTE_WEIGHT * np.sqrt(efforts.sum(axis=1))
+        weights = ROUTE_WEIGHT * efforts.sum(axis=1) ** POWER
         return cls([n for n, _ in found], weights, efforts, members * 1.0, winners * 1.0)
 
     def loss(self, shifts: Any) -> Any:

@@ -141,7 +141,7 @@ class Search:
             return False
         state, shortening = self._machine.state, pursuit.frontier.solved
         start, spent = state.ticks, pursuit.spent
-        while pursuit.open and state.ticks < start + TURN:
+        while pursuit.open and pursuit.frontier.solved is shortening and state.ticks < start + TURN:
             pursuit.advance()
             pursuit.spent = spent + state.ticks - start
         self._turns.charge(pursuit, state.ticks - start, shortening)

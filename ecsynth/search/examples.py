@@ -30,7 +30,7 @@ SURE_NATS = 20.0
 
 LEAST_TABLE, LEAST_LUCK = 3, 0.05
 CLOSEST_SHARE, SUBSETS = 0.03, 24
-EXAMPLE_TICKS, STEP_TICKS = 300, 80
+EXAMPLE_TICKS, STEP_TICKS = 300, 40
 
 Case = tuple[Row, int]
 
@@ -45,6 +45,10 @@ class ExamplePursuit(Pursuit):
     def _chosen(self) -> list[int]:
         count = len(self.task.examples)
         return list(range(0, count, math.ceil(count / FIRST_ROWS)))
+
+    @functools.cached_property
+    def _alike(self) -> list[list[int]]:
+        return self.task.alike()
 
     def _cases(self, machine: Machine) -> list[Case]:
         intern, examples = machine.values.intern, (self.task.examples[i] for i in self._chosen)
@@ -162,14 +166,13 @@ class ExamplePursuit(Pursuit):
     def _judge(self, program: Program) -> list[int]:
         """Run a program in Python on all examples, keep it if it is any good, and say where not."""
         run, wrong, count = Evaluator(program), [], len(self.task.examples)
-        for number, (inputs, output) in enumerate(self.task.examples):
+        for numbers in self._alike:
             try:
-                right = agrees(run(*inputs), output)
+                got = run(*self.task.examples[numbers[0]].inputs)
+                wrong += [i for i in numbers if not agrees(got, self.task.examples[i].output)]
             except Undefined:
-                right = False
-            self.tree.machine.charge(EXAMPLE_TICKS + STEP_TICKS * run.steps)
-            if not right:
-                wrong.append(number)
+                wrong += numbers
+            self.tree.machine.charge(EXAMPLE_TICKS * len(numbers) + STEP_TICKS * run.steps)
         if isinstance(noise := self.task.likelihood, Noisy):
             self.record(program, noise.total(count, len(wrong)))
         elif not wrong:
