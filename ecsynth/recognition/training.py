@@ -24,8 +24,8 @@ WIDTH, MAX_FEATURES, STEPS = 32, 300, 50
 DECAY, BIAS_DECAY = 1.0, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
 RULE_DECAY = 1.0
-POWER = 0.5
-ROUTE_WEIGHT, LONG_TICKS, LEAST_TICKS = 0.2, 1_000_000, 50_000
+POWER = 1.0
+ROUTE_WEIGHT, LONG_TICKS, LEAST_TICKS = 0.4, 1_000_000, 50_000
 """A route counts by the root of its ticks, as the long searches are those to shorten."""
 
 

@@ -11,8 +11,8 @@ from ecsynth.model.library import VARIABLE
 from ecsynth.model.literals import production
 from ecsynth.search.operations import Operation
 
-RULE_TEMPER = 0.5
-TEMPER, MOST_GAIN = 0.5, 6.0
+RULE_TEMPER = 0.6
+TEMPER, MOST_GAIN = 0.35, 6.0
 
 
 def rule_factor(guide: Guide, name: str) -> float:
