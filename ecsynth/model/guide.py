@@ -8,9 +8,6 @@ from typing import NamedTuple
 
 from ecsynth.language.program import Program
 
-CALL = "call"
-"""The one rule that deduces nothing."""
-
 
 class Guide(NamedTuple):
     """It changes the order of a search, and never the prior of what is found."""

@@ -8,6 +8,7 @@ import random
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from ecsynth.language.evaluation import Evaluator, Plain, Undefined
@@ -99,7 +100,8 @@ class Inputs:
         self._complete(t)
         counts, drawn = self._counts[t], list[Hashable]()
         while counts and len(drawn) < count:
-            drawn += sorted(counts, key=lambda key: self._random.expovariate(counts[key]))
+            arrivals = zip(map(self._random.expovariate, counts.values()), counts, strict=True)
+            drawn += map(itemgetter(1), sorted(arrivals, key=itemgetter(0)))
         drawn = drawn[:count]
         self._random.shuffle(drawn)
         return [private(self._values[t][key]) for key in drawn]

@@ -20,13 +20,11 @@ from ecsynth.model.guide import Route
 from ecsynth.model.library import VARIABLE, Decision, Library
 from ecsynth.recognition.network import DIGITS, Floats, Recogniser, outputs, shapes, table
 
-WIDTH, MAX_FEATURES, STEPS = 32, 300, 50
+WIDTH, MAX_FEATURES, STEPS = 32, 300, 60
 DECAY, BIAS_DECAY = 1.0, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
-RULE_DECAY = 1.0
-POWER = 1.0
-ROUTE_WEIGHT, LONG_TICKS, LEAST_TICKS = 0.4, 1_000_000, 50_000
-"""A route counts by the root of its ticks, as the long searches are those to shorten."""
+ROUTE_WEIGHT = 3e-7
+"""A route counts by its ticks, as the long searches are those to shorten."""
 
 
 class Lesson(NamedTuple):
@@ -50,14 +48,12 @@ class _Routes(NamedTuple):
     @classmethod
     def of(cls, lessons: Sequence[Lesson], rules: Sequence[str]) -> _Routes:
         found = [(n, route) for n, lesson in enumerate(lessons) for route in lesson.routes]
-        found = [(n, route) for n, route in found if sum(route.effort.values()) > LEAST_TICKS]
-        ways = list(dict.fromkeys(way for _, r in found for way in (r.rules, *r.effort)))
-        # The slice that found the solution is not yet in the effort.
-        ticks = [[r.effort.get(way, 0) + 3000 * (way == r.rules) for way in ways] for _, r in found]
-        efforts = np.reshape(ticks, (len(found), len(ways))) / LONG_TICKS
+        ways = list(dict.fromkeys(way for _, route in found for way in route.effort))
+        ticks = [[route.effort.get(way, 0) for way in ways] for _, route in found]
+        efforts = np.reshape(ticks, (len(found), len(ways)))
         members = np.reshape([[r in way for way in ways] for r in rules], (len(rules), len(ways)))
         winners = members.T[[ways.index(route.rules) for _, route in found]]
-        weights = ROUTE_WEIGHT * efforts.sum(axis=1) ** POWER
+        weights = ROUTE_WEIGHT * efforts.sum(axis=1)
         return cls([n for n, _ in found], weights, efforts, members * 1.0, winners * 1.0)
 
     def loss(self, shifts: Any) -> Any:
@@ -84,7 +80,6 @@ def train(
         nats = anp.sum(weights * visits * anp.log(anp.dot(anp.exp(offsets), offers)))
         nats -= anp.sum(weights * uses * offsets)
         nats += routes.loss(shifts)
-        nats += (RULE_DECAY - DECAY) * anp.sum(arrays["output"][:, len(competitors) :] ** 2) / 2
         for name, array in arrays.items():
             nats += (BIAS_DECAY if name == "bias" else DECAY) * anp.sum(array * array) / 2
         return nats

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import random
+import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,16 +22,16 @@ from ecsynth.runs.settings import Settings
 from ecsynth.runs.unit import Report, load_engine
 
 LEAST_REPLAYS, MAX_REPLAYS = 12, 300
-DREAMS, DREAMS_PER_SECOND, DREAM_WEIGHT, FOLDS = 300, 25, 0.3, 2
-GAIN = 1.1
-"""How many times faster the guided search must be for the network to be used."""
-TRIALS, TRIAL_SHARE = 3, 0.2
+DREAMS, DREAMS_PER_SECOND, FOLDS = 300, 20, 4
+REPLAY_WEIGHT, DREAM_WEIGHT = 2.0, 0.3
+GAIN = 1.05
+"""How many times faster the guided searches must be for the network to be used."""
+TRIALS, TRIAL_SHARE = 4, 0.16
 """The most that an unguided trial takes of the seconds, so that the rest of the work fits in."""
-LAST_PART = 0.25
-"""The gain is that on this part of the tasks, which a search solves last."""
 
 
 class _Trial(NamedTuple):
+    library: Library
     routes: Mapping[str, Route]
     steps: int
     limit: float
@@ -50,8 +51,8 @@ class _Stopped(Exception):
 
 @dataclass(frozen=True)
 class Recognising:
-    """`programs` are the best solutions of the tasks. Each of three trial searches gets a third of
-    the steps, or as many as there is time for."""
+    """`programs` are the best solutions of the tasks. Each trial search gets an equal part of the
+    steps, or as many as there is time for."""
 
     domain: Domain
     tasks: Sequence[Task]
@@ -77,36 +78,38 @@ class Recognising:
         from ecsynth.recognition.training import Lesson, train  # only workers need autograd
         from ecsynth.search.rules import rule_names
 
-        def lesson(program: Program, task: Task, routes: list[Route], weight: float) -> Lesson:
+        def lesson(program: Program, task: Task, weight: float) -> Lesson:
             derivation = self.library.derivation(program, task.request)
             decisions = derivation.decisions if derivation else []
-            return Lesson(features(self.domain, task), decisions, routes, weight)
+            return Lesson(features(self.domain, task), decisions, weight=weight)
 
-        def trained(replays: Sequence[Lesson]) -> Recogniser:
+        def trained(names: Iterable[str], trials: Sequence[_Trial]) -> Recogniser:
             if not proceed(0):
                 raise _Stopped
-            return train(self.library, [*replays, *dreams], rule_names(self.domain), self.seed)
+            routed = [
+                replays[name]._replace(routes=[t.routes[name] for t in trials if name in t.routes])
+                for name in names
+            ]
+            return train(self.library, routed + dreams, rule_names(self.domain), self.seed)
 
         source, seconds = random.Random(self.seed), TRIAL_SHARE * self.seconds
         halves = _halves(self.library, source)
         plain = [self._trial(half, {}, proceed, self.steps / TRIALS, seconds) for half in halves]
-        replays = {
-            t.name: lesson(p, t, [x.routes[t.name] for x in plain if t.name in x.routes], 1.0)
-            for p, t in zip(self.programs, self.tasks, strict=True)
-        }
+        pairs = zip(self.programs, self.tasks, strict=True)
+        replays = {task.name: lesson(program, task, REPLAY_WEIGHT) for program, task in pairs}
         count = int(min(DREAMS, DREAMS_PER_SECOND * self.seconds))
         dreamt = dream(self.domain, self.library, self.tasks, count, self.seed)
-        dreams = [lesson(program, task, [], DREAM_WEIGHT) for program, task in dreamt]
+        dreams = [lesson(program, task, DREAM_WEIGHT) for program, task in dreamt]
         names = source.sample(list(replays), len(replays))
         guides: dict[str, Guide] = {}
         for fold in (names[i::FOLDS] for i in range(FOLDS)):
-            blind = trained([replay for name, replay in replays.items() if name not in fold])
+            blind = trained((name for name in names if name not in fold), plain)
             advice = blind.guides([replays[name].features for name in fold], self.library)
             guides.update(zip(fold, advice, strict=True))
-        guided = self._trial(halves[0], guides, proceed, plain[0].limit)
-        gain = _gain(plain[0], guided)
-        recogniser = trained(list(replays.values())) if gain >= GAIN else None
-        return Verdict(recogniser, gain), sum(trial.steps for trial in (*plain, guided))
+        guided = [self._trial(trial.library, guides, proceed, trial.limit) for trial in plain]
+        gain = statistics.geometric_mean(map(_gain, plain, guided))
+        recogniser = trained(names, plain + guided) if gain >= GAIN else None
+        return Verdict(recogniser, gain), sum(trial.steps for trial in plain + guided)
 
     def _trial(
         self,
@@ -135,7 +138,7 @@ class Recognising:
                 raise _Stopped
             if time.monotonic() > deadline:
                 steps = search.steps
-        return _Trial(search.routes, search.steps, steps)
+        return _Trial(library, search.routes, search.steps, steps)
 
 
 def _halves(library: Library, source: random.Random) -> list[Library]:
@@ -148,12 +151,13 @@ def _halves(library: Library, source: random.Random) -> list[Library]:
 
 
 def _gain(plain: _Trial, guided: _Trial) -> float:
-    """What only the other has solved counts for a trial as twice the steps that it was allowed."""
-    count = max(len(plain.routes), len(guided.routes))
+    """How many times sooner the guided trial reached each count from half of the highest on, as a
+    geometric mean. A count that a trial missed takes twice the steps that it was allowed."""
+    count = max(len(plain.routes), len(guided.routes), 1)
 
     def lateness(trial: _Trial) -> float:
-        steps: list[float] = sorted(route.steps for route in trial.routes.values())
-        steps += [2 * trial.limit] * (count - len(steps))
-        return 1 + sum(steps[-math.ceil(LAST_PART * count) :])
+        steps: list[float] = sorted(route.steps + 1 for route in trial.routes.values())
+        steps += [2 * trial.limit + 1] * (count - len(steps))
+        return statistics.geometric_mean(steps[count // 2 :])
 
     return lateness(plain) / lateness(guided)

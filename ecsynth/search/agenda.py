@@ -29,7 +29,7 @@ class Lead(NamedTuple):
 
     def times(self, factor: float) -> Lead:
         """The product is bounded, or a rule that applies to its own subgoals would take all."""
-        return self._replace(factor=min(max(self.factor * factor, LEAST_FACTOR), MOST_FACTOR))
+        return Lead(self.rules, min(max(self.factor * factor, LEAST_FACTOR), MOST_FACTOR))
 
 
 class Agenda:

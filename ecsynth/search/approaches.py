@@ -14,22 +14,17 @@ from collections.abc import Callable, Mapping, Sequence
 from ecsynth.language.program import Literal
 from ecsynth.machine.machine import Machine
 from ecsynth.model.domain import Domain
-from ecsynth.model.guide import CALL, NO_GUIDE
+from ecsynth.model.guide import Guide
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
 from ecsynth.search import probes
 from ecsynth.search.banks import Banks, Constants
-from ecsynth.search.guidance import hope_without_deduction
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.laws import Lawbook
 from ecsynth.search.operations import Operations
 from ecsynth.search.pursuit import Approach, Pursuit
 from ecsynth.search.workshop import Rule, Workshop
-
-GUIDED_SHARE, GUIDED_TICKS = 0.5, 300_000
-"""A task with a guide also gets banks of its own in the guide's order: later and with less
-effort, the less the guide expects a program that needs no deduction."""
 
 UNLEARNED_SHARE, UNLEARNED_TICKS = 0.5, 4_000_000
 """A task that lasts is also searched as if nothing had been learned."""
@@ -38,7 +33,6 @@ RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
-UG = True
 LEARNED, UNLEARNED = "learned", "unlearned"
 
 Workshops = dict[tuple[Literal, ...], Workshop]
@@ -78,15 +72,10 @@ class Approaches:
 
         for pursuit in pursuits:
             main, others = Approach(shared(LEARNED, pursuit), pursuit.guide), []
-            if pursuit.guide.productions and GUIDED_SHARE:
-                hope = hope_without_deduction(pursuit.guide)
-                own = functools.partial(self._guided, main.workshop(), pursuit)
-                others.append(
-                    Approach(own, pursuit.guide, GUIDED_SHARE * hope, GUIDED_TICKS / hope)
-                )
             if self._hedged:
+                guide = Guide(rules=pursuit.guide.rules)
                 others.append(
-                    Approach(shared(UNLEARNED, pursuit), NO_GUIDE._replace(rules=pursuit.guide.rules) if UG else NO_GUIDE, UNLEARNED_SHARE, UNLEARNED_TICKS)
+                    Approach(shared(UNLEARNED, pursuit), guide, UNLEARNED_SHARE, UNLEARNED_TICKS)
                 )
             pursuit.start(main, others)
 
@@ -125,8 +114,3 @@ class Approaches:
         banks = Banks(machine, operations, self._inputs, rows, seed, constants, derived)
         few = probes.fewer(banks, pursuits)
         return banks if few == rows else banks.with_literals((), few)
-
-    def _guided(self, main: Workshop, pursuit: Pursuit) -> Workshop:
-        rows = probes.anchors(main.machine, self._inputs, [pursuit], self._random)
-        rules = {name: rule for name, rule in self._rules.items() if name == CALL}
-        return Workshop(main.banks.anchored(rows, pursuit.guide), main.lawbook, rules)

@@ -6,22 +6,18 @@ import math
 from collections.abc import Sequence
 
 from ecsynth.language.program import Index, Program
-from ecsynth.model.guide import CALL, Guide
+from ecsynth.model.guide import Guide
 from ecsynth.model.library import VARIABLE
 from ecsynth.model.literals import production
 from ecsynth.search.operations import Operation
 
-RULE_TEMPER = 0.6
-TEMPER, MOST_GAIN = 0.35, 6.0
+TEMPER, MOST_GAIN = 0.5, 6.0
+"""Effort goes by the root of the odds. That gives the least time on average, where the odds
+themselves would give the least in a typical case, and far more whenever they are wrong."""
 
 
 def rule_factor(guide: Guide, name: str) -> float:
-    return math.exp(RULE_TEMPER * guide.rules.get(name, 0.0))
-
-
-def hope_without_deduction(guide: Guide) -> float:
-    """How `call` stands beside the rule that the guide likes best."""
-    return rule_factor(guide, CALL) / max(rule_factor(guide, r) for r in (CALL, *guide.rules))
+    return math.exp(TEMPER * guide.rules.get(name, 0.0))
 
 
 def gains(guide: Guide, rivals: Sequence[Operation]) -> list[float]:

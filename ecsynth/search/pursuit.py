@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
@@ -16,6 +17,7 @@ from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
+from ecsynth.search.agenda import MIN_SLICE
 from ecsynth.search.goal import Tree
 from ecsynth.search.workshop import Workshop
 
@@ -114,8 +116,9 @@ class Pursuit:
         """Add a whole program whose likelihood Python has worked out."""
         best = max((entry.log_joint for entry in self.frontier.entries), default=-math.inf)
         if not self.frontier.solved:
-            self.solved_after, self.route = self.spent, self.tree.agenda.lead.rules
-            self.effort = dict(self.tree.agenda.effort)
+            agenda = self.tree.agenda
+            self.solved_after, self.route = self.spent, agenda.lead.rules
+            self.effort = agenda.effort + Counter({self.route: MIN_SLICE})  # the one under way
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
         if entry.log_joint > best + 1e-6:

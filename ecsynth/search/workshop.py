@@ -14,6 +14,7 @@ from ecsynth.language.types import Constructor, Type, arrow
 from ecsynth.language.values import agrees, identity, size
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Row, Rows
+from ecsynth.model.guide import Guide
 from ecsynth.search.agenda import Lead
 from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal, Specification, common_goal
@@ -85,7 +86,7 @@ class Workshop:
             work = functools.partial(self._apply, rules, goal, share <= USUAL_SHARE)
             goal.schedule(work, share * min(hope, 1), RULE_TICKS)
         if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
-            goal.later(lambda: self._own_banks(goal), 1.0, OWN_BANKS_TICKS)
+            goal.later(lambda: goal.look_in(self.own_banks(goal), OWN_BANKS_SHARE), 1.0, OWN_BANKS_TICKS)
 
     def _apply(self, rules: Mapping[str, Rule], goal: Goal, needs_laws: bool, _: int) -> bool:
         """A solved task tests the laws in its own turns, so that it does not hold up the others."""
@@ -102,9 +103,9 @@ class Workshop:
             rule(goal)
         return False
 
-    def _own_banks(self, goal: Goal) -> None:
+    def own_banks(self, goal: Goal, guide: Guide | None = None) -> Banks:
         rows = goal.rows[:: math.ceil(len(goal.rows) / OWN_ROWS)]
-        goal.look_in(self.banks.anchored({goal.scope: rows}), OWN_BANKS_SHARE)
+        return self.banks.anchored({goal.scope: rows}, guide)
 
     def _trial(self, scope: Scope) -> Rows | None:
         """Many sample rows, on which to tell whether two programs compute the same."""

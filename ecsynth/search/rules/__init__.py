@@ -8,7 +8,6 @@ from collections.abc import Collection
 from ecsynth.errors import EcsynthError
 from ecsynth.model import knowledge
 from ecsynth.model.domain import Domain
-from ecsynth.model.guide import CALL
 from ecsynth.search.goal import Goal
 from ecsynth.search.rules import (
     arrange,
@@ -36,7 +35,7 @@ from ecsynth.search.workshop import Rule
 
 RULES: dict[str, Rule] = {
     "constant": constant.apply,
-    CALL: call.apply,
+    "call": call.apply,
     "construct": construct.apply,
     "concatenate": peeling.concatenate,
     "pieces": pieces.apply_to,

@@ -10,6 +10,7 @@ import functools
 import math
 
 from ecsynth.language.program import Invention
+from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal
 from ecsynth.search.guidance import gains
 from ecsynth.search.operations import Operation
@@ -17,17 +18,29 @@ from ecsynth.search.operations import Operation
 SHARE = 10.0
 """For all heads together, each of which gets its probability's part."""
 
+GUIDED_SHARE, GUIDED_TICKS = 3.0, 100_000
+"""A task that lasts also takes its arguments from banks of its own, in its guide's order."""
+
 
 def apply(goal: Goal) -> None:
-    if goal.rules:
-        return
+    if not goal.rules:
+        _heads(goal, goal.workshop.banks, SHARE)
+        if goal.tree.guide.productions:
+            goal.later(functools.partial(_guided, goal), 1.0, GUIDED_TICKS)
+
+
+def _guided(goal: Goal) -> None:
+    _heads(goal, goal.workshop.own_banks(goal, goal.tree.guide), GUIDED_SHARE)
+
+
+def _heads(goal: Goal, banks: Banks, whole: float) -> None:
     rivals = goal.workshop.operations.at(goal.type, goal.scope)
     for o, gain in zip(rivals, gains(goal.tree.guide, rivals), strict=True):
         if o.parameters and (isinstance(o.head, Invention) or gain > 0):
-            share = SHARE * math.exp(gain - o.delay)
-            goal.later(functools.partial(_scan, goal, o, share), share)
+            share = whole * math.exp(gain - o.delay)
+            goal.later(functools.partial(_scan, goal, banks, o, share), share)
 
 
-def _scan(goal: Goal, o: Operation, share: float) -> None:
-    banks = [goal.workshop.banks.of(goal.scope, t) for t in o.parameters]
-    goal.complete(o.sketch, banks, nats=o.nats, share=share, steep=False)
+def _scan(goal: Goal, banks: Banks, o: Operation, share: float) -> None:
+    arguments = [banks.of(goal.scope, t) for t in o.parameters]
+    goal.complete(o.sketch, arguments, nats=o.nats, share=share, steep=False)
