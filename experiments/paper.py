@@ -18,10 +18,13 @@ nats        the median length of the solutions, under the run's own library
 used        the share of the inventions that those solutions use, directly or through others
 count       what `solve` has solved after 60 s with the uniform library; then the seconds to reach
             that count: with that library, with each run's, and with its network if it kept one
+search      the last two again without start-up: the CPU seconds of one search, in this process
 """
 
+import gc
 import json
 import runpy
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -32,6 +35,10 @@ import click
 from tabulate import tabulate
 
 import ecsynth
+from ecsynth.files.tasks import given_tasks
+from ecsynth.runs.unit import Learned, load_engine
+from ecsynth.runs.worker import COLLECTOR
+from ecsynth.search.engine import Search
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 SPLITS = {
@@ -100,6 +107,26 @@ def race(run: ecsynth.SweepRun, tasks: Any, count: int, **options: Any) -> float
     return times[count - 1] if 0 < count <= len(times) else None
 
 
+def search_seconds(run: ecsynth.SweepRun, tasks: Any, count: int, guided: bool) -> float | None:
+    """As `race`. Reading the tasks' features and running the network are part of the time."""
+    domain = ecsynth.load_domain(run.domain)
+    learned, tasks = ecsynth.load(run.folder, domain), given_tasks(tasks or domain.tasks, domain)
+    if guided and not learned.recognises:
+        return None
+    load_engine(domain, str)
+    gc.collect()
+    gc.set_threshold(*COLLECTOR)
+    start = time.process_time()
+    guides = Learned(learned.library, learned.record.recogniser if guided else None).guides(
+        domain, tasks
+    )
+    search = Search(domain, learned.library, tasks, seed=run.seed, guides=guides)
+    while time.process_time() - start < 2 * RACE_SECONDS and search.advance():
+        if len(search.solved) >= count:
+            return round(time.process_time() - start, 2)
+    return None
+
+
 def middle(values: list[float | None], digits: int) -> float | None:
     known = [value for value in values if value is not None]
     return round(median(known), digits) if known else None
@@ -129,6 +156,8 @@ def races(runs: list[ecsynth.SweepRun], paths: Row, jobs: int | None) -> Row:
         column: [race(run, tasks, count, recognition=guided, **options) for run in runs]
         for column, guided in (("learned", False), ("with network", True))
     }
+    for column, guided in ("search", False), ("search with network", True):
+        times[column] = [search_seconds(run, tasks, count, guided) for run in runs]
     return {"count": count, "uniform": max(arrivals(uniform), default=None), **times}
 
 

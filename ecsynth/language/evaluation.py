@@ -109,7 +109,9 @@ class Closure:
             return self(*arguments[:lacks])(*arguments[lacks:])
         self.step(len(arguments))
         environment = arguments[::-1] + self.environment
-        return Closure(self.body, lacks, self.step, environment) if lacks else self.body(environment)
+        return (
+            Closure(self.body, lacks, self.step, environment) if lacks else self.body(environment)
+        )
 
 
 class Evaluator:

@@ -87,7 +87,9 @@ class Library:
         return replace(self, weights={p: w for p, w in self.weights.items() if p in other.weights})
 
     def without(self, productions: Container[Program]) -> Self:
-        return replace(self, weights={p: w for p, w in self.weights.items() if p not in productions})
+        return replace(
+            self, weights={p: w for p, w in self.weights.items() if p not in productions}
+        )
 
     def with_invention(self, invention: Invention) -> Self:
         """The library with `invention` at weight 0, under a name that nothing else has."""

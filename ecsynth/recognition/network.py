@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -48,6 +48,11 @@ class Recogniser:
             Guide({p: row[i] for p, i in columns.items()}, dict(zip(self.rules, own, strict=True)))
             for row, own in zip(offsets.tolist(), shifts.tolist(), strict=True)
         ]
+
+    def with_rules_times(self, factor: float) -> Recogniser:
+        scale = [1.0] * len(self.productions) + [factor] * len(self.rules)
+        last = {name: self.arrays[name] * scale for name in ("output", "bias")}
+        return replace(self, arrays={**self.arrays, **last})
 
     def to_json(self) -> dict[str, Any]:
         arrays = {name: array.tolist() for name, array in self.arrays.items()}

@@ -85,7 +85,8 @@ def train(
         return nats
 
     source, sizes = np.random.default_rng(seed), shapes(len(names), WIDTH, len(uses.T) + len(rules))
-    start = {name: source.normal(0, 0.1, shape) for name, shape in sizes.items()}
+    start = {name: np.zeros(shape) for name, shape in sizes.items()}
+    start["hidden"] = source.normal(0, 0.1, sizes["hidden"])
     arrays = minimise(loss, start, steps=STEPS).arrays
     # The scaling of the features becomes part of the first layer.
     arrays["hidden"] = arrays["hidden"] / spread[:, None] / np.sqrt(WIDTH)

@@ -23,7 +23,9 @@ from ecsynth.recognition.network import Recogniser
 from ecsynth.runs.fingerprint import Fingerprint, differences, of_primitives
 from ecsynth.runs.settings import Settings
 
-RUN_FILE, VERSION = "run.json", 2
+RUN_FILE, VERSION = "run.json", 3
+FORMAT_2_RULES = 0.2
+"""Its networks gave each rule log odds, of which this part sways a search about as much now."""
 
 Phase = Literal["start-up", "search", "compression", "recognition", "test"]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e300)]
@@ -205,6 +207,8 @@ def read(path: Path, domain: Domain) -> Record:
             first = {name: domain.parse(text) for name, text in data.first_solutions.items()}
         with located("recognition"):
             recogniser = data.recognition and Recogniser.from_json(data.recognition)
+    if recogniser and data.version == 2:
+        recogniser = recogniser.with_rules_times(FORMAT_2_RULES)
     history = tuple(Iteration(i.solved, i.objective, i.share) for i in data.iterations)
     return Record(
         state=State(library, train, history),

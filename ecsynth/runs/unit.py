@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, Protocol
 from ecsynth.language.program import Invention, Program
 from ecsynth.model.domain import Domain
 from ecsynth.model.frontier import Entry, Frontier
+from ecsynth.model.guide import Guide
 from ecsynth.model.lemmas import lent, returned
 from ecsynth.model.library import Library
 from ecsynth.model.result import Outcome, Result
@@ -111,6 +112,12 @@ class Learned(NamedTuple):
     recogniser: Recogniser | None = None
     lemmas: tuple[Invention, ...] = ()
 
+    def guides(self, domain: Domain, tasks: Sequence[Task]) -> dict[str, Guide]:
+        if self.recogniser is None:
+            return {}
+        advice = self.recogniser.guides([features(domain, task) for task in tasks], self.library)
+        return {task.name: guide for task, guide in zip(tasks, advice, strict=True)}
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -127,11 +134,8 @@ class Unit:
 
     def run(self, proceed: Callable[[int], bool]) -> Iterator[Report]:
         """Search until the steps are spent, nothing is left to gain, or `proceed(steps)` fails."""
-        library, recogniser, lemmas = self.learned
-        known, guides = zip(self.tasks, self.known, strict=True), {}
-        if recogniser is not None:
-            advice = recogniser.guides([features(self.domain, t) for t in self.tasks], library)
-            guides = {t.name: guide for t, guide in zip(self.tasks, advice, strict=True)}
+        library, _, lemmas = self.learned
+        known = zip(self.tasks, self.known, strict=True)
         search = _engine(self.domain).Search(
             self.domain,
             lent(library, lemmas) if lemmas else library,
@@ -141,7 +145,7 @@ class Unit:
             memory=self.settings.memory,
             known=[found.result(task, self.domain.parse).frontier for task, found in known],
             off=frozenset(self.settings.off),
-            guides=guides,
+            guides=self.learned.guides(self.domain, self.tasks),
         )
 
         def findings() -> dict[str, Finding]:

@@ -1,7 +1,7 @@
 """The ways in which a task is searched side by side, and the workshop of each.
 
-What has been learned is a bet that new tasks are like old ones. The approaches hedge it in both
-directions, and each is sure of its part of the effort, however many goals the others have.
+What has been learned is a bet that new tasks are like old ones. A second approach hedges it, and
+each is sure of its part of the effort, however many goals the other has.
 """
 
 from __future__ import annotations

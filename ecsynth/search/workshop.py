@@ -86,7 +86,9 @@ class Workshop:
             work = functools.partial(self._apply, rules, goal, share <= USUAL_SHARE)
             goal.schedule(work, share * min(hope, 1), RULE_TICKS)
         if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
-            goal.later(lambda: goal.look_in(self.own_banks(goal), OWN_BANKS_SHARE), 1.0, OWN_BANKS_TICKS)
+            goal.later(
+                lambda: goal.look_in(self.own_banks(goal), OWN_BANKS_SHARE), 1.0, OWN_BANKS_TICKS
+            )
 
     def _apply(self, rules: Mapping[str, Rule], goal: Goal, needs_laws: bool, _: int) -> bool:
         """A solved task tests the laws in its own turns, so that it does not hold up the others."""

@@ -14,7 +14,7 @@ import ecsynth
 from ecsynth import Domain, EcsynthError, Task, primitive
 from ecsynth.language.values import identity
 from ecsynth.model.dreams import dream
-from ecsynth.model.guide import Guide
+from ecsynth.model.guide import Guide, Route
 from ecsynth.model.library import VARIABLE
 from ecsynth.recognition.features import features
 from ecsynth.recognition.network import Recogniser
@@ -23,7 +23,7 @@ from ecsynth.runs.exploration import Exploration, Runner
 from ecsynth.runs.recognising import Recognising, Verdict
 from ecsynth.runs.settings import Settings
 from ecsynth.runs.unit import Report
-from ecsynth.search.engine import Search
+from ecsynth.search.engine import TICKS_PER_STEP, Search
 
 MARKS = "!#$%&*+-/:;<=>?@"
 
@@ -145,24 +145,50 @@ def test_a_guide_to_the_rules_saves_steps_and_a_wrong_one_loses_no_task():
     [task] = lists.prepare([Task("t", [((xs,), [x * x * x + 3 for x in xs]) for xs in rows])])
     plain = searched(lists, task, 300_000)
     assert "elementwise" in plain.rules
-    right = {name: float(name in plain.rules) for name in ecsynth.rule_names()}
-    wrong = {name: 1 - chance for name, chance in right.items()}
+    right = {name: 3.0 if name in plain.rules else -3.0 for name in ecsynth.rule_names()}
+    wrong = {name: -offset for name, offset in right.items()}
     guided, misled = (searched(lists, task, 900_000, Guide(rules=r)) for r in (right, wrong))
     assert guided.steps < plain.steps < misled.steps
 
 
+def route(winner, **efforts):
+    """The efforts are in millions of ticks, and the banks have had one."""
+    effort = {frozenset({name}): n * 10**6 for name, n in efforts.items()}
+    return Route(0, frozenset(winner), effort | {frozenset(): 10**6})
+
+
+def test_a_route_says_where_the_effort_went():
+    lists = ecsynth.load_domain("lists")
+    rows = [random.Random(seed).choices(range(12), k=5) for seed in range(12)]
+    [task] = lists.prepare([Task("t", [((xs,), [x * x * x + 3 for x in xs]) for xs in rows])])
+    engine = Search(lists, lists.library, [task], shorten=False)
+    while engine.advance():
+        pass
+    found = engine.routes["t"]
+    assert found.steps == engine.steps and found.effort[found.rules] > 0 < found.effort[frozenset()]
+    assert 0.3 < sum(found.effort.values()) / (TICKS_PER_STEP * engine.steps) < 1
+
+
+def test_the_offsets_give_each_rule_the_part_of_the_effort_that_its_wins_deserve():
+    """The loss is least where the parts are as the wins. A rule that never ran stays as it is."""
+    winners = [[]] * 100 + [["cheap"]] * 200 + [["dear"]] * 100
+    routes = [route(winner, cheap=0.5, dear=8) for winner in winners]
+    network = train(STAMPS.library, [Lesson({}, [], routes)], ["cheap", "dear", "idle"], 0)
+    [guide] = network.guides([{}], STAMPS.library)
+    wanted = {"cheap": math.log(2 / 0.5), "dear": math.log(1 / 8), "idle": 0}
+    assert guide.rules == pytest.approx(wanted, abs=0.05)
+
+
 def test_the_network_learns_which_rule_goes_with_which_task():
-    pairs = stamped(40, 2, 3)
+    pairs = stamped(60, 4, 3)
+    marked = ["stamp0 " in str(program) for program, _ in pairs]
     routed = [
-        lesson._replace(rules=frozenset({"split"} if "stamp0 " in str(program) else ()))
-        for (program, _), lesson in zip(pairs, lessons(STAMPS, pairs), strict=True)
+        lesson._replace(routes=[route(["split"] * mark, split=1)] * 4)
+        for mark, lesson in zip(marked, lessons(STAMPS, pairs), strict=True)
     ]
-    network = train(STAMPS.library, routed, ["split"], 0)
-    chances = [
-        g.rules["split"] for g in network.guides([r.features for r in routed], STAMPS.library)
-    ]
-    with_rule = [chance for chance, lesson in zip(chances, routed, strict=True) if lesson.rules]
-    assert with_rule and min(with_rule) > np.median(chances)
+    network = train(STAMPS.library, routed[20:], ["split"], 0)
+    guides = network.guides([lesson.features for lesson in routed[:20]], STAMPS.library)
+    assert [guide.rules["split"] > 0 for guide in guides] == marked[:20] and any(marked[:20])
 
 
 def test_a_network_is_plain_data_and_a_damaged_one_is_refused(dreamer):

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import math
 import os
 import shutil
 import signal
@@ -13,6 +14,7 @@ import pytest
 import ecsynth
 from ecsynth import Domain, EcsynthError, Task, primitive
 from ecsynth.api import Interrupted
+from ecsynth.recognition.features import features
 from ecsynth.runs import store
 from ecsynth.runs.learning import Learning
 
@@ -81,6 +83,17 @@ def test_a_run_of_format_1_opens_whole_and_is_extended(arithmetic, tmp_path):
     longer = ecsynth.load(tmp_path, arithmetic)
     assert longer.iterations[:2] == run.iterations
     assert [timing is None for timing in longer.record.timings] == [True, True, False]
+
+
+def test_a_network_of_format_2_keeps_its_advice_and_is_converted_once(arithmetic, tmp_path):
+    shutil.copy(Path(__file__).with_name("format-2.json"), tmp_path / "run.json")
+    [task] = arithmetic.prepare([t for t in arithmetic.tasks if t.name == "2x^2 + 3x + 1"])
+    for _ in range(2):
+        record = store.read(tmp_path, arithmetic)
+        [guide] = record.recogniser.guides([features(arithmetic, task)], record.state.model)
+        assert guide.productions[arithmetic.parse("times")] == pytest.approx(-2.154438)
+        assert guide.rules["meet"] == pytest.approx(0.2 * math.log(0.775726 / 0.224274), 1e-4)
+        store.save(record, tmp_path)
 
 
 def test_test_tasks_do_not_influence_learning(arithmetic, finished):
