@@ -18,15 +18,14 @@ nats        the median length of the solutions, under the run's own library
 used        the share of the inventions that those solutions use, directly or through others
 count       what `solve` has solved after 60 s with the uniform library; then the seconds to reach
             that count: with that library, with each run's, and with its network if it kept one
-search      the last two again without start-up: the CPU seconds of one search, in this process
+search      the last two again on one core, less the start-up: the seconds to a trivial solution
 """
 
-import gc
 import json
 import runpy
-import time
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -35,10 +34,6 @@ import click
 from tabulate import tabulate
 
 import ecsynth
-from ecsynth.files.tasks import given_tasks
-from ecsynth.runs.unit import Learned, load_engine
-from ecsynth.runs.worker import COLLECTOR
-from ecsynth.search.engine import Search
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 SPLITS = {
@@ -95,7 +90,7 @@ def share_used(run: ecsynth.SweepRun) -> float | None:
 
 
 def arrivals(results: ecsynth.Results) -> list[float]:
-    return sorted(round(task.seconds, 1) for task in results if task.solved)
+    return sorted(round(task.seconds, 2) for task in results if task.solved)
 
 
 def race(run: ecsynth.SweepRun, tasks: Any, count: int, **options: Any) -> float | None:
@@ -107,24 +102,10 @@ def race(run: ecsynth.SweepRun, tasks: Any, count: int, **options: Any) -> float
     return times[count - 1] if 0 < count <= len(times) else None
 
 
-def search_seconds(run: ecsynth.SweepRun, tasks: Any, count: int, guided: bool) -> float | None:
-    """As `race`. Reading the tasks' features and running the network are part of the time."""
-    domain = ecsynth.load_domain(run.domain)
-    learned, tasks = ecsynth.load(run.folder, domain), given_tasks(tasks or domain.tasks, domain)
-    if guided and not learned.recognises:
-        return None
-    load_engine(domain, str)
-    gc.collect()
-    gc.set_threshold(*COLLECTOR)
-    start = time.process_time()
-    guides = Learned(learned.library, learned.record.recogniser if guided else None).guides(
-        domain, tasks
-    )
-    search = Search(domain, learned.library, tasks, seed=run.seed, guides=guides)
-    while time.process_time() - start < 2 * RACE_SECONDS and search.advance():
-        if len(search.solved) >= count:
-            return round(time.process_time() - start, 2)
-    return None
+def start_up() -> float:
+    domain = ecsynth.Domain("trivial", constants={"1": 1})
+    task = ecsynth.Task("same", [((2,), 2), ((3,), 3)])
+    return median(ecsynth.solve(domain, task, steps=100, jobs=1)[0].seconds for _ in range(3))
 
 
 def middle(values: list[float | None], digits: int) -> float | None:
@@ -152,12 +133,11 @@ def races(runs: list[ecsynth.SweepRun], paths: Row, jobs: int | None) -> Row:
         uniform = ecsynth.solve(name, tasks, time=seconds, seed=runs[0].seed, **options)
         if (count := uniform.solved) == len(uniform):
             break
-    times = {
-        column: [race(run, tasks, count, recognition=guided, **options) for run in runs]
-        for column, guided in (("learned", False), ("with network", True))
-    }
-    for column, guided in ("search", False), ("search with network", True):
-        times[column] = [search_seconds(run, tasks, count, guided) for run in runs]
+    times, start = defaultdict(list), start_up()
+    for run, (suffix, guided) in product(runs, [("", False), (" with network", True)]):
+        times["learned" + suffix].append(race(run, tasks, count, recognition=guided, **options))
+        alone = race(run, tasks, count, recognition=guided, **options | {"jobs": 1})
+        times["search" + suffix].append(alone and round(alone - start, 2))
     return {"count": count, "uniform": max(arrivals(uniform), default=None), **times}
 
 

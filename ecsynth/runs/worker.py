@@ -20,9 +20,6 @@ from ecsynth.runs.watchdog import INTERPRETER_MEMORY, TICK, Fault, Watchdog
 
 STOP, STARTED = "stop", "started"
 
-COLLECTOR = 50_000, 10**9
-"""A search keeps what it makes, so second passes of the garbage collector gain nothing."""
-
 RESERVED_PER_USED = 4
 """The engine reserves address space that it never touches, up to this many times its cap."""
 
@@ -46,7 +43,7 @@ def serve(connection: Connection, memory: int, patience: float) -> None:
     """Carry out orders until killed, or until the parent is gone."""
     os.dup2(2, 1)  # what a primitive prints must not mix with the command's output
     _limit_memory(RESERVED_PER_USED * memory + 2 * INTERPRETER_MEMORY)
-    gc.set_threshold(*COLLECTOR)
+    gc.set_threshold(50_000, 10**9)  # a search keeps what it makes, so second passes gain nothing
     sending = threading.Lock()
     orders: queue.SimpleQueue[Order] = queue.SimpleQueue()
 
