@@ -176,7 +176,8 @@ class Evaluator:
         return self._translate(body), lambdas
 
     def _entered(self, body: Code, lambdas: int, codes: list[Code]) -> Code:
-        """A body under some lambdas, on some arguments. An invention's does not look beyond."""
+        """A body under some lambdas, on some arguments. An invention is closed, so the
+        environment of its call does it no harm."""
         step = self._step
         if len(codes) < lambdas:
             return _applied(partial(Closure, body, lambdas, step), codes)
@@ -195,7 +196,7 @@ class Evaluator:
             # Under `arity` lambdas, which take no steps, the call is complete.
             # Arguments that arrive so are values.
             code = self._call(primitive, lazy, [itemgetter(i) for i in reversed(range(arity))])
-            return _applied(partial(Closure, code, arity, int), codes)
+            return _applied(partial(Closure, code, arity, lambda _: None), codes)
         call, step = self._semantics.call, self._step
         own = [partial(partial, c) if i in lazy else c for i, c in enumerate(codes[:arity])]
         values = _together(own)

@@ -26,5 +26,6 @@ class Route(NamedTuple):
 
     steps: int
     rules: frozenset[str]
-    effort: Mapping[frozenset[str], int]
-    """The ticks that had gone into each combination of rules by then."""
+    effort: Mapping[frozenset[str], float]
+    """How the ticks until then would have gone, with no guide, to each combination of rules: those
+    of the approach that found the solution, since its last start."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -43,8 +43,8 @@ class Agenda:
         self._machine = machine
         self._jobs: list[tuple[float, int, int, float, Work, Lead]] = []
         self.lead = Lead()
-        self.effort = Counter[frozenset[str]]()
-        """The ticks that the jobs have had, by the rules that led to them."""
+        self._effort: dict[frozenset[str], float] = defaultdict(float)
+        self._ticks = 0
         self._order = itertools.count()
 
     def __bool__(self) -> bool:
@@ -61,10 +61,19 @@ class Agenda:
         before = self._machine.state.ticks
         self._machine.charge(TURN_TICKS)
         more = work(_slice(spent))
-        self.effort[lead.rules] += (ticks := self._machine.state.ticks - before)
+        ticks = self._machine.state.ticks - before
+        self._effort[lead.rules] += ticks / lead.factor
+        self._ticks += ticks
         if more:
             self.lead = lead
             self.add(work, share, spent + ticks)
+
+    def effort(self) -> dict[frozenset[str], float]:
+        """The ticks so far, as they would have gone with no guide to each combination of rules."""
+        scale = self._ticks / (sum(self._effort.values()) or 1)
+        effort = defaultdict(float, {rules: n * scale for rules, n in self._effort.items()})
+        effort[self.lead.rules] += MIN_SLICE  # for the turn that is under way
+        return dict(effort)
 
 
 def _due(unguided: float, factor: float) -> float:

@@ -19,13 +19,16 @@ from ecsynth.language.types import parts
 from ecsynth.language.values import identity, private
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Scan
+from ecsynth.model.guide import Guide
 from ecsynth.model.inputs import Inputs
 from ecsynth.search.banks import Banks
+from ecsynth.search.guidance import GUIDED_TICKS
 from ecsynth.search.jobs import Hits, ScanJob
 from ecsynth.search.pursuit import Pursuit
 from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS
 
 MAX_INPUTS, BATCH, SPIES = 128, 256, 6
+GUIDED_SHARE = 0.5
 CALL_TICKS, INPUT_TICKS, KEY_TICKS, RUN_TICKS = 100, 25, 150, 3000
 
 
@@ -68,9 +71,27 @@ class LikelihoodPursuit(Pursuit):
         workshop = self.tree.workshop
         rows = self.rows(workshop.machine)
         if rows:
-            self._follow(workshop.banks, rows, own=False)
+            self._start(rows)
 
-    def _follow(self, banks: Banks, rows: list[Row], *, own: bool) -> None:
+    def _start(self, rows: list[Row]) -> None:
+        tree, banks = self.tree, self.tree.workshop.banks
+
+        def own_banks(guide: Guide | None, share: float, _: int) -> bool:
+            if not (guide and tree.solved):
+                self._follow(banks.anchored({self.scope: rows}, guide), rows, share)
+            return False
+
+        self._follow(banks, rows, 1.0)
+        if not set(rows) <= set(banks.anchors.get(self.scope, ())):
+            tree.agenda.add(
+                functools.partial(own_banks, None, OWN_BANKS_SHARE), 1.0, OWN_BANKS_TICKS
+            )
+        if tree.guide.productions:
+            tree.agenda.add(
+                functools.partial(own_banks, tree.guide, GUIDED_SHARE), 1.0, GUIDED_TICKS
+            )
+
+    def _follow(self, banks: Banks, rows: list[Row], share: float) -> None:
         """Scan a bank on the known inputs, and start again whenever more are known."""
         machine, tree = banks.machine, self.tree
 
@@ -78,20 +99,13 @@ class LikelihoodPursuit(Pursuit):
             self._score(hits)
             if len(self._arguments) > len(rows):
                 tree.restart()
-                self._follow(tree.workshop.banks, self.rows(machine), own=False)
+                self._start(self.rows(machine))
 
         bank, table = banks.of(self.scope, self.type), machine.rows(rows)
         work = ScanJob(
             tree, Hole(0), [bank], table, found, batch=BATCH, tolerated=len(rows), distinct=True
         )
-
-        def own_banks(_: int) -> bool:
-            self._follow(banks.anchored({self.scope: rows}), rows, own=True)
-            return False
-
-        tree.agenda.add(work, OWN_BANKS_SHARE if own else 1.0)
-        if not set(rows) <= set(banks.anchors.get(self.scope, ())):
-            tree.agenda.add(own_banks, 1.0, OWN_BANKS_TICKS)
+        tree.agenda.add(work, share)
 
     def _score(self, hits: Hits) -> None:
         machine, known = self.tree.machine, self._arguments

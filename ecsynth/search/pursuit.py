@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
@@ -17,7 +16,6 @@ from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
-from ecsynth.search.agenda import MIN_SLICE
 from ecsynth.search.goal import Tree
 from ecsynth.search.workshop import Workshop
 
@@ -53,8 +51,9 @@ class Pursuit:
         self.solved_after = self.improved_at = 0
         """The ticks that it had spent when it found its first solution, and its best program."""
         self.route = frozenset[str]()
-        self.effort: dict[frozenset[str], int] = {}
-        """The rules that led to its first solution, and where the ticks had gone by then."""
+        """The rules that led to its first solution."""
+        self.effort: dict[frozenset[str], float] = {}
+        """That of the agenda which found it."""
         self._model, self._size, self.guide = model, size, guide
         self._approaches: list[Approach] = []
         self._exhausted = False
@@ -117,8 +116,11 @@ class Pursuit:
         best = max((entry.log_joint for entry in self.frontier.entries), default=-math.inf)
         if not self.frontier.solved:
             agenda = self.tree.agenda
-            self.solved_after, self.route = self.spent, agenda.lead.rules
-            self.effort = agenda.effort + Counter({self.route: MIN_SLICE})  # the one under way
+            self.solved_after, self.route, self.effort = (
+                self.spent,
+                agenda.lead.rules,
+                agenda.effort(),
+            )
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
         if entry.log_joint > best + 1e-6:

@@ -82,9 +82,9 @@ class Workshop:
         if self._common:
             goal.look_in(self._common, COMMON_SHARE)
         for share, rules in self._rules.items():
-            hope = max(rule_factor(goal.tree.guide, name) for name in rules)
+            hope = min(max(rule_factor(goal.tree.guide, name) for name in rules), 1)
             work = functools.partial(self._apply, rules, goal, share <= USUAL_SHARE)
-            goal.schedule(work, share * min(hope, 1), RULE_TICKS)
+            goal.schedule(work, share, int(RULE_TICKS / hope))
         if not set(goal.rows) <= set(self.banks.anchors.get(goal.scope, ())):
             goal.later(
                 lambda: goal.look_in(self.own_banks(goal), OWN_BANKS_SHARE), 1.0, OWN_BANKS_TICKS

@@ -138,17 +138,44 @@ def test_the_network_finds_a_program_that_the_search_alone_does_not(dreamer):
     assert route and not searched(STAMPS, task, 2 * route.steps)
 
 
-def test_a_guide_to_the_rules_saves_steps_and_a_wrong_one_loses_no_task():
-    lists = ecsynth.load_domain("lists")
-    source = random.Random(0)
+def test_a_task_with_a_likelihood_function_is_guided_too(dreamer):
+    [(_, task)] = stamped(1, 4, 2)
+    [guide] = dreamer.guides([features(STAMPS, task)], STAMPS.library)
+
+    def score(f):
+        return 0.0 if all(f(*inputs) == output for inputs, output in task.examples) else -math.inf
+
+    hidden = Task("hidden", type=task.request, log_likelihood=score)
+    route = searched(STAMPS, hidden, 100_000, guide)
+    assert route and not searched(STAMPS, hidden, 2 * route.steps)
+
+
+@pytest.fixture(scope="module")
+def cubes():
+    lists, source = ecsynth.load_domain("lists"), random.Random(0)
     rows = [source.choices(range(12), k=source.randint(1, 7)) for _ in range(12)]
-    [task] = lists.prepare([Task("t", [((xs,), [x * x * x + 3 for x in xs]) for xs in rows])])
+    return lists, *lists.prepare([Task("t", [((xs,), [x**3 + 3 for x in xs]) for xs in rows])])
+
+
+@pytest.mark.parametrize("offset", [-1e5, 1e5])
+def test_no_offset_is_so_large_that_a_task_is_lost(cubes, offset):
+    assert searched(*cubes, 300_000, Guide(rules=dict.fromkeys(ecsynth.rule_names(), offset)))
+
+
+def test_a_guide_to_the_rules_saves_steps_and_a_wrong_one_loses_no_task(cubes):
+    lists, task = cubes
     plain = searched(lists, task, 300_000)
     assert "elementwise" in plain.rules
     right = {name: 3.0 if name in plain.rules else -3.0 for name in ecsynth.rule_names()}
     wrong = {name: -offset for name, offset in right.items()}
     guided, misled = (searched(lists, task, 900_000, Guide(rules=r)) for r in (right, wrong))
     assert guided.steps < plain.steps < misled.steps
+    # A route tells of the shares without the guide, which gave these two 20 times their ratio.
+    ratios = [
+        r.effort[frozenset({"elementwise"})] / r.effort[frozenset({"step"})]
+        for r in (plain, guided)
+    ]
+    assert 1 / 3 < ratios[0] / ratios[1] < 3
 
 
 def route(winner, **efforts):
@@ -157,10 +184,8 @@ def route(winner, **efforts):
     return Route(0, frozenset(winner), effort | {frozenset(): 10**6})
 
 
-def test_a_route_says_where_the_effort_went():
-    lists = ecsynth.load_domain("lists")
-    rows = [random.Random(seed).choices(range(12), k=5) for seed in range(12)]
-    [task] = lists.prepare([Task("t", [((xs,), [x * x * x + 3 for x in xs]) for xs in rows])])
+def test_a_route_says_where_the_effort_went(cubes):
+    lists, task = cubes
     engine = Search(lists, lists.library, [task], shorten=False)
     while engine.advance():
         pass

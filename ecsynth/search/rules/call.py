@@ -12,14 +12,14 @@ import math
 from ecsynth.language.program import Invention
 from ecsynth.search.banks import Banks
 from ecsynth.search.goal import Goal
-from ecsynth.search.guidance import gains
+from ecsynth.search.guidance import GUIDED_TICKS, gains
 from ecsynth.search.operations import Operation
 
 SHARE = 10.0
 """For all heads together, each of which gets its probability's part."""
 
-GUIDED_SHARE, GUIDED_TICKS = 3.0, 100_000
-"""A task that lasts also takes its arguments from banks of its own, in its guide's order."""
+GUIDED_SHARE = 3.0
+"""The same, with arguments from banks in the guide's order."""
 
 
 def apply(goal: Goal) -> None:
@@ -30,7 +30,8 @@ def apply(goal: Goal) -> None:
 
 
 def _guided(goal: Goal) -> None:
-    _heads(goal, goal.workshop.own_banks(goal, goal.tree.guide), GUIDED_SHARE)
+    if not goal.tree.solved:
+        _heads(goal, goal.workshop.own_banks(goal, goal.tree.guide), GUIDED_SHARE)
 
 
 def _heads(goal: Goal, banks: Banks, whole: float) -> None:
