@@ -1,8 +1,10 @@
 """Dreams, features, the network, and what a guide does to a search."""
 
+import functools
 import json
 import math
 import random
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 import ecsynth
 from ecsynth import Domain, EcsynthError, Task, primitive
 from ecsynth.language.values import identity
+from ecsynth.machine.machine import Limits, Machine
 from ecsynth.model.dreams import dream
 from ecsynth.model.guide import Guide, Route
 from ecsynth.model.library import VARIABLE
@@ -23,6 +26,7 @@ from ecsynth.runs.exploration import Exploration, Runner
 from ecsynth.runs.recognising import Recognising, Verdict
 from ecsynth.runs.settings import Settings
 from ecsynth.runs.unit import Report
+from ecsynth.search.agenda import Agenda, Lead
 from ecsynth.search.engine import TICKS_PER_STEP, Search
 
 MARKS = "!#$%&*+-/:;<=>?@"
@@ -170,18 +174,30 @@ def test_a_guide_to_the_rules_saves_steps_and_a_wrong_one_loses_no_task(cubes):
     wrong = {name: -offset for name, offset in right.items()}
     guided, misled = (searched(lists, task, 900_000, Guide(rules=r)) for r in (right, wrong))
     assert guided.steps < plain.steps < misled.steps
-    # A route tells of the shares without the guide, which gave these two 20 times their ratio.
-    ratios = [
-        r.effort[frozenset({"elementwise"})] / r.effort[frozenset({"step"})]
-        for r in (plain, guided)
-    ]
-    assert 1 / 3 < ratios[0] / ratios[1] < 3
 
 
 def route(winner, **efforts):
     """The efforts are in millions of ticks, and the banks have had one."""
     effort = {frozenset({name}): n * 10**6 for name, n in efforts.items()}
     return Route(0, frozenset(winner), effort | {frozenset(): 10**6})
+
+
+def test_the_effort_of_a_route_is_shared_as_it_would_be_with_no_guide():
+    machine = Machine(1 << 25, Limits(10, 10, 10))
+    agenda, had = Agenda(machine), Counter()
+
+    def work(name, ticks):
+        machine.charge(ticks)
+        had[name] += ticks
+        return True
+
+    for name, share, factor in ("a", 3, 0.5), ("b", 1, 6):
+        agenda.lead = Lead(frozenset({name}), factor)
+        agenda.add(functools.partial(work, name), share)
+    while machine.state.ticks < 3_000_000:
+        agenda.advance()
+    a, b = (agenda.effort()[frozenset({name})] for name in "ab")
+    assert (had["b"] / had["a"], a / b, a + b) == pytest.approx((4, 3, had.total()), rel=0.3)
 
 
 def test_a_route_says_where_the_effort_went(cubes):
