@@ -28,6 +28,8 @@ GAIN = 1.05
 """How many times faster the guided searches must be for the network to be used."""
 TRIALS, TRIAL_SHARE = 4, 0.16
 """The most that an unguided trial takes of the seconds, so that the rest of the work fits in."""
+BOTH_HALVES_SECONDS = 12.0
+"""In less, the trials of a second half would leave no time for the training."""
 
 
 class _Trial(NamedTuple):
@@ -93,7 +95,7 @@ class Recognising:
             return train(self.library, routed + dreams, rule_names(self.domain), self.seed)
 
         source, seconds = random.Random(self.seed), TRIAL_SHARE * self.seconds
-        halves = _halves(self.library, source)
+        halves = _halves(self.library, source)[: 2 if self.seconds >= BOTH_HALVES_SECONDS else 1]
         plain = [self._trial(half, {}, proceed, self.steps / TRIALS, seconds) for half in halves]
         pairs = zip(self.programs, self.tasks, strict=True)
         replays = {task.name: lesson(program, task, REPLAY_WEIGHT) for program, task in pairs}

@@ -266,6 +266,25 @@ def test_the_trials_are_shortened_to_the_time_there_is():
     assert report.answer and report.steps < 100_000
 
 
+@pytest.mark.parametrize(("seconds", "trials"), [(5, 2), (20, 4)])
+def test_a_short_phase_tries_only_half_of_the_inventions(seconds, trials, monkeypatch):
+    programs, tasks = zip(*stamped(12, 2, 5), strict=True)
+    inventions, library = [STAMPS.parse(f"#{p}") for p in programs[:4]], STAMPS.library
+    for invention in inventions:
+        library = library.with_invention(invention)
+    tried, trial = [], Recognising._trial
+
+    def noted(self, half, *rest):
+        tried.append(frozenset(half.inventions))
+        return trial(self, half, *rest)
+
+    monkeypatch.setattr(Recognising, "_trial", noted)
+    work = Recognising(STAMPS, tasks, library, programs, 1e5, 0, Settings(time=1), seconds)
+    list(work.run(lambda steps: True))
+    assert [len(half) for half in tried] == [2] * trials
+    assert len(frozenset().union(*tried)) == trials
+
+
 def test_a_run_saves_its_network_and_solve_uses_it(dreamer, tmp_path, monkeypatch):
     def do(runner, work, amount):
         assert len(work.programs) == 12
