@@ -14,7 +14,7 @@ import numpy as np
 
 from ecsynth.errors import EcsynthError
 from ecsynth.inference.automaton import Automaton, Full, Symbol
-from ecsynth.inference.kernel.entry import kernel
+from ecsynth.inference.kernel.entry import COMMAND
 from ecsynth.inference.kernel.layout import DEAD, DEAD_END, DRAFT, TABLES, Ask, Command
 from ecsynth.inference.kernel.moves import MAX_DRAWS
 from ecsynth.inference.posterior import Hypothesis
@@ -90,7 +90,7 @@ class Space:
         self.tables["seats"][:] = range(seats)
         self._header = np.array([(t.ctypes.data, len(t)) for t in self.tables.values()], np.int64)
         self._address = self._header.ctypes.data
-        self._command, self._python = PROTOTYPE(kernel().address), PROTOTYPE(self._asked)
+        self._command, self._python = PROTOTYPE(COMMAND.address), PROTOTYPE(self._asked)
         self.state = self.tables["states"][0]
         self.set(
             python=ctypes.cast(self._python, ctypes.c_void_p).value,

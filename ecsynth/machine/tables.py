@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ecsynth.machine.kernel.entry import PROTOTYPE, Command, kernel
+from ecsynth.machine.kernel.entry import COMMAND, EVALUATE, PROTOTYPE, Command
 from ecsynth.machine.kernel.layout import NOWHERE, PLAIN, STATE, TABLES
 
 SHARES = {
@@ -57,11 +57,11 @@ class Tables:
         for name, length in {**FIXED, "memo": memo, "cells": cells}.items():
             self._install(name, zeros(length, TABLES[name]))
         self._python = PROTOTYPE(python)
-        self.command = PROTOTYPE(kernel().command.address)
-        self.evaluate = PROTOTYPE(kernel().evaluate.address)
+        self.command = PROTOTYPE(COMMAND.address)
+        self.evaluate = PROTOTYPE(EVALUATE.address)
         self.state = State.from_buffer(self.states)
         self.state.python = ctypes.cast(self._python, ctypes.c_void_p).value
-        self.state.evaluate = kernel().evaluate.address
+        self.state.evaluate = EVALUATE.address
         self.state.row_environment, self.state.unopened = PLAIN, NOWHERE
 
     def __getattr__(self, name: str) -> Any:

@@ -24,8 +24,7 @@ from ecsynth.language.reduction import eta_long
 from ecsynth.language.sketch import GIVEN, GUESS, Hole, applied
 from ecsynth.machine.calls import Calls
 from ecsynth.machine.fixpoints import recursion
-from ecsynth.machine.kernel.layout import MAX_RECURSION, TERM, Kind
-from ecsynth.machine.kernel.scanning import GIVEN as GIVEN_CELL
+from ecsynth.machine.kernel.layout import GIVEN_CELL, MAX_RECURSION, TERM, Kind
 from ecsynth.machine.tracing import Signature
 
 TERM_WORDS = TERM.itemsize // 4

@@ -85,7 +85,7 @@ class Work(Protocol):
 
 
 def _engine(domain: Domain) -> Any:
-    """It imports numba, which only workers need."""
+    """Only workers need it, and it is slow to import."""
     if domain.engine:
         return domain.engine()
     from ecsynth.search import engine

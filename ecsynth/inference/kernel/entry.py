@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numba
 
-from ecsynth.compiling import announcing
 from ecsynth.inference.kernel.chains import chain_step, prior_step
 from ecsynth.inference.kernel.drafting import exchange
 from ecsynth.inference.kernel.evolution import evolution_step
@@ -18,7 +15,8 @@ from ecsynth.inference.kernel.moves import repeat
 from ecsynth.inference.kernel.scoring import judge
 from ecsynth.machine.kernel import entry
 from ecsynth.machine.kernel.layout import Memory
-from ecsynth.machine.kernel.native import MEMORY, OPTIONS, MemoryType
+from ecsynth.machine.kernel.linking import Native
+from ecsynth.machine.kernel.native import MEMORY, MemoryType, entered
 
 STEP_TICKS = 10
 
@@ -52,23 +50,19 @@ def _renew(p: Pool, m: Memory, seat: int) -> None:
         exchange(p, DRAFT, seat)
 
 
+def _command(p: Pool, m: Memory, which: int, argument: int) -> int:
+    if which == Command.RENEW:
+        _renew(p, m, argument)
+    else:
+        _advance(p, m, which, argument)
+    return 0
+
+
+SIGNATURE = numba.int64(MemoryType("Pool", TABLES), MEMORY, numba.int64, numba.int64)
+COMMAND = Native("inference", lambda: entered(_command, SIGNATURE), [Path(__file__).parent])
+
+
 def compile_kernel(announce: Callable[[], object]) -> None:
-    """Load both kernels from numba's cache, or call `announce` and compile them."""
-    with announcing(announce):
-        entry.kernel()
-        kernel()
-
-
-@functools.cache
-def kernel() -> Any:
-    version = entry.version_of(Path(__file__).parent)
-
-    def command(p: Pool, m: Memory, which: int, argument: int) -> int:
-        if which == Command.RENEW:
-            _renew(p, m, argument)
-        else:
-            _advance(p, m, which, argument)
-        return 0 * version
-
-    signature = numba.int64(MemoryType("Pool", TABLES), MEMORY, numba.int64, numba.int64)
-    return numba.cfunc(signature, cache=True, **OPTIONS)(command)
+    """Load both kernels from the cache, or call `announce` and compile them."""
+    entry.compile_kernel(announce)
+    COMMAND.load(announce)

@@ -1,21 +1,14 @@
-"""Compiling or loading the kernel, and the two functions through which it is entered."""
+"""The two functions through which the kernel is entered. Only their compilation imports numba."""
 
 from __future__ import annotations
 
 import ctypes
-import functools
-import hashlib
 from collections.abc import Callable
 from enum import IntEnum
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numba
-
-from ecsynth.compiling import announcing
-from ecsynth.machine.kernel import evaluation, hashing, scanning
 from ecsynth.machine.kernel.layout import Memory
-from ecsynth.machine.kernel.native import OPTIONS, SIGNATURE
+from ecsynth.machine.kernel.linking import Native
 
 PROTOTYPE = ctypes.PYFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
 """Every call between Python and the kernel takes four words, and keeps the interpreter lock."""
@@ -27,32 +20,17 @@ class Command(IntEnum):
     REINDEX = 2
 
 
-class Kernel(NamedTuple):
-    evaluate: Any
-    command: Any
-
-
-def compile_kernel(announce: Callable[[], object]) -> None:
-    """Load the kernel from numba's cache, or call `announce` and compile it."""
-    with announcing(announce):
-        kernel()
-
-
-def version_of(*folders: Path) -> int:
-    """A digest of this kernel's source, and of any that builds on it.
-
-    numba sees a change to a function's own file only, but keys its cache on what a closure holds.
-    """
-    paths = [p for folder in (Path(__file__).parent, *folders) for p in sorted(folder.glob("*.py"))]
-    return int.from_bytes(hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()[:7])
-
-
-@functools.cache
-def kernel() -> Kernel:
-    version = version_of()
+def _evaluate() -> Any:
+    from ecsynth.machine.kernel import evaluation, native
 
     def evaluate(m: Memory, term: int, environment: int, top: int) -> int:
-        return evaluation.evaluate(m, term, environment, top) + 0 * version
+        return evaluation.evaluate(m, term, environment, top)
+
+    return native.entered(evaluate)
+
+
+def _command() -> Any:
+    from ecsynth.machine.kernel import hashing, native, scanning
 
     def command(m: Memory, which: int, a: int, b: int) -> int:
         if which == Command.SCAN:
@@ -60,7 +38,15 @@ def kernel() -> Kernel:
         if which == Command.PACK:
             return hashing.pack(m, a, b)
         hashing.reindex(m)
-        return 0 * version
+        return 0
 
-    build = numba.cfunc(SIGNATURE, cache=True, **OPTIONS)
-    return Kernel(build(evaluate), build(command))
+    return native.entered(command)
+
+
+EVALUATE, COMMAND = Native("evaluate", _evaluate), Native("command", _command)
+
+
+def compile_kernel(announce: Callable[[], object]) -> None:
+    """Load the kernel from the cache, or call `announce` and compile it."""
+    EVALUATE.load(announce)
+    COMMAND.load(announce)

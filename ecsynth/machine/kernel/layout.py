@@ -29,6 +29,8 @@ CONCRETE = -1
 of the lists around elements that it only moves about."""
 
 MAX_ARITY = 12
+GIVEN_CELL = MAX_ARITY
+"""In a scan, the cell after those of the holes. It has the row's `given` value."""
 MAX_LEVEL, MAX_POSTPONED = 190, 12
 MAX_RECURSION = 6000
 """In cells of the stack. It keeps the processor's own stack small."""

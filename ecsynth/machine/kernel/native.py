@@ -1,7 +1,7 @@
 """What numba has to be taught: one pointer to all the tables, and calls by address.
 
 With these, kernel functions pass a single word about and count no references, and they call each
-other recursively without numba knowing, which its cache needs.
+other recursively without numba knowing.
 """
 
 from __future__ import annotations
@@ -45,6 +45,11 @@ def compiled(function: F) -> F:
 def inlined(function: F) -> F:
     jit = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)
     return cast(F, jit(function))
+
+
+def entered(function: Callable[..., int], signature: Any = SIGNATURE) -> Any:
+    """Compile a function through which a kernel is entered."""
+    return numba.cfunc(signature, **OPTIONS)(function)
 
 
 def _attribute_type(tables: Mapping[str, Any], name: str) -> Any:

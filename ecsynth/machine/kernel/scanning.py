@@ -10,10 +10,9 @@ from ecsynth.machine.kernel.cursor import awaited, chosen, chosen_nats, step, st
 from ecsynth.machine.kernel.evaluation import put, put_row, refuel, value_of
 from ecsynth.machine.kernel.growth import grow
 from ecsynth.machine.kernel.hashing import find, insert, mix
-from ecsynth.machine.kernel.layout import MAX_ARITY, NOWHERE, PLAIN, UNDEFINED, Memory
+from ecsynth.machine.kernel.layout import GIVEN_CELL, NOWHERE, PLAIN, UNDEFINED, Memory
 from ecsynth.machine.kernel.native import compiled, inlined
 
-GIVEN = MAX_ARITY
 SCAN_SALT = 0x3C6EF372FE94F82B
 MAX_GUESSES = 7
 """A row on which a sketch guesses more often than this is taken to be possible."""
@@ -47,7 +46,7 @@ def _consider(m: Memory, number: int) -> None:
     hit = state.hits * (holes + job.rows)
     for i in range(holes):
         m.hits[hit + i] = chosen(m, job.cursor, i)
-        put(m, i, m.hits[hit + i], GIVEN + job.width)
+        put(m, i, m.hits[hit + i], GIVEN_CELL + job.width)
     key, wrong = mix(SCAN_SALT, number), 0
     for row in range(job.rows):
         value = _attempt(m, number, row)
@@ -71,9 +70,9 @@ def _attempt(m: Memory, number: int, row: int) -> int:
     """The sketch's value on a row if some guesses make it the wanted one, else UNDEFINED."""
     state, job = m.state, m.scans[number]
     first = job.matrix + row * (job.width + 2)
-    put(m, GIVEN, m.matrices[first + job.width], PLAIN)
-    put_row(m, first, job.width, GIVEN + 1)
-    environment, wanted = GIVEN + job.width, m.matrices[first + job.width + 1]
+    put(m, GIVEN_CELL, m.matrices[first + job.width], PLAIN)
+    put_row(m, first, job.width, GIVEN_CELL + 1)
+    environment, wanted = GIVEN_CELL + job.width, m.matrices[first + job.width + 1]
     state.row, state.row_environment = job.first_row, environment if row == 0 else PLAIN
     state.guesses = 0
     while True:
