@@ -83,7 +83,10 @@ class Plain:
         return private(value)
 
     def call(self, primitive: Primitive, arguments: Sequence[Any]) -> Any:
-        result = plain(called(primitive, arguments))
+        result = called(primitive, arguments)
+        if (kind := type(result)) is bool or kind is float:
+            return result
+        result = result if kind is int or kind is list else plain(result)
         if (items := size(result, self.max_size)) > self.max_size:
             raise Undefined(f"the result of {primitive} is too large")
         if items >= ITEMS_PER_STEP:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import enum
+import itertools
 import math
 from collections.abc import Hashable, Iterable, Sized
 from fractions import Fraction
@@ -26,7 +27,8 @@ RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 SCALARS = {int: INT, bool: BOOL, float: REAL, str: STR}
 
 _ROUNDER = 2.0**14 + 1
-_CONTAINERS = (list, tuple, set, frozenset)
+_SEQUENCES, _OWN_KEYS = (list, tuple), frozenset({int, str})
+_CONTAINERS = (*_SEQUENCES, set, frozenset)
 _IMMUTABLE = frozenset({int, bool, float, str, bytes, complex, type(None), object})
 
 
@@ -96,8 +98,9 @@ def identity(value: Any) -> Hashable:
         return value  # type: ignore[no-any-return]
     if kind is float:
         return kind, rounded(value)
-    if isinstance(value, list | tuple):
-        return kind, *map(identity, value)
+    if isinstance(value, _SEQUENCES):
+        simple = _OWN_KEYS.issuperset(map(type, value))
+        return kind, *(value if simple else map(identity, value))
     if isinstance(value, set | frozenset):
         return kind, frozenset(map(identity, value))
     if isinstance(value, dict):
@@ -120,9 +123,9 @@ def size(value: Any, limit: int) -> int:
         return 1 if -MAX_INTEGER < value < MAX_INTEGER else limit + 1
     if kind is bool or kind is float:
         return 1
-    if kind is list and len(value) > 2 and (flat := _flat_size(value)):
+    if kind is list and (flat := _flat_size(value)):
         return flat
-    if isinstance(value, str | bytes):
+    if kind is str or isinstance(value, str | bytes):
         return len(value) + 1
     if isinstance(value, np.ndarray):
         return int(value.size) + 1
@@ -149,7 +152,7 @@ def size(value: Any, limit: int) -> int:
 def _flat_size(items: list[Any]) -> int | None:
     """The size of a list of texts or of integers in range, which takes no loop in Python."""
     kinds = set(map(type, items))
-    if kinds == {str}:
+    if kinds <= {str}:
         return 1 + len(items) + sum(map(len, items))
     in_range = kinds == {int} and min(items) > -MAX_INTEGER and max(items) < MAX_INTEGER
     return 1 + len(items) if in_range else None
@@ -161,7 +164,7 @@ def private(value: Any) -> Any:
     if kind in _IMMUTABLE or kind is frozenset:
         return value
     if kind is list or kind is tuple:
-        return kind([private(item) for item in value])
+        return kind(value if _IMMUTABLE.issuperset(map(type, value)) else map(private, value))
     if kind is set or (kind is np.ndarray and not value.dtype.hasobject):
         return value.copy()
     return copy.deepcopy(value)
@@ -184,7 +187,9 @@ def agrees(got: Any, expected: Any) -> bool:
         return bool(got == expected)
     if hasattr(expected, "met_by"):
         return bool(expected.met_by(got))
-    if isinstance(expected, list | tuple):
+    if isinstance(expected, _SEQUENCES):
+        if _OWN_KEYS.issuperset(map(type, itertools.chain(got, expected))):
+            return list(got) == list(expected)
         return len(got) == len(expected) and all(map(agrees, got, expected))
     if isinstance(expected, np.ndarray):
         return got.shape == expected.shape and agrees(got.tolist(), expected.tolist())

@@ -89,7 +89,9 @@ class Converter:
     def _compound(self, value: Any, t: Constructor) -> Any:
         sequence = isinstance(value, list | tuple)
         match t.name, t.arguments:
-            case "list", (element,) if sequence or (element == CHAR and isinstance(value, str)):
+            case "list", (element,) if element == CHAR and isinstance(value, str):
+                return list(value)
+            case "list", (element,) if sequence:
                 return [self.convert(item, element) for item in value]
             case "tuple_of", (element,) if sequence:
                 return tuple([self.convert(item, element) for item in value])

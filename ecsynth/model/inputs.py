@@ -8,8 +8,9 @@ import random
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ecsynth.language.evaluation import Evaluator, Plain, Undefined
 from ecsynth.language.program import Constant, Function, Primitive
@@ -61,6 +62,7 @@ class Inputs:
     def __init__(self, domain: Domain, tasks: Iterable[Task] = (), seed: int = 0) -> None:
         self._domain = domain
         self._random = random.Random(seed)
+        self._clocks = np.random.default_rng(self._random.getrandbits(64))
         self._values: dict[Type, dict[Hashable, Any]] = defaultdict(dict)
         self._counts: dict[Type, Counter[Hashable]] = defaultdict(Counter)
         self._completed: set[Type] = set()
@@ -98,13 +100,12 @@ class Inputs:
         None repeats before all have been drawn, and the common ones are the likeliest to be.
         """
         self._complete(t)
-        counts, drawn = self._counts[t], list[Hashable]()
-        while counts and len(drawn) < count:
-            arrivals = zip(map(self._random.expovariate, counts.values()), counts, strict=True)
-            drawn += map(itemgetter(1), sorted(arrivals, key=itemgetter(0)))
-        drawn = drawn[:count]
-        self._random.shuffle(drawn)
-        return [private(self._values[t][key]) for key in drawn]
+        if not (values := list(self._values[t].values())):
+            return []
+        rates = np.fromiter(self._counts[t].values(), float)
+        arrivals = self._clocks.exponential(size=(-(-count // len(rates)), len(rates))) / rates
+        drawn = self._clocks.permutation(arrivals.argsort().ravel()[:count])
+        return [private(values[i]) for i in drawn.tolist()]
 
     def _complete(self, t: Type) -> None:
         if t in self._completed:

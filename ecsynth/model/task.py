@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -106,6 +107,7 @@ class Task:
         anything, such as members of the set that a program gives."""
         return isinstance(self.likelihood, Noisy | None)
 
+    @functools.cached_property
     def alike(self) -> list[list[int]]:
         """The positions of the examples, gathered by their inputs."""
         gathered: dict[object, list[int]] = {}
@@ -114,11 +116,11 @@ class Task:
         return list(gathered.values())
 
     def groups(self) -> list[list[Example]]:
-        return [[self.examples[i] for i in group] for group in self.alike()]
+        return [[self.examples[i] for i in group] for group in self.alike]
 
     def contradiction(self) -> tuple[int, int] | None:
         """The positions of two examples that must be met and cannot both be, if there are any."""
-        for first, *others in self.alike() if self.likelihood is None else ():
+        for first, *others in self.alike if self.likelihood is None else ():
             for i in others:
                 if not agrees(self.examples[i].output, self.examples[first].output):
                     return first, i

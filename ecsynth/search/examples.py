@@ -20,7 +20,7 @@ from ecsynth.model.likelihoods import Noisy
 from ecsynth.model.result import Result
 from ecsynth.search.goal import BITS_PER_NAT, Goal, Solution, Specification
 from ecsynth.search.jobs import Hits, ScanJob
-from ecsynth.search.pursuit import Pursuit
+from ecsynth.search.pursuit import DISCRETE, Pursuit, made_of
 
 FIRST_ROWS = 48
 """The goal starts with at most this many examples. Those that refute a hit are added."""
@@ -48,7 +48,9 @@ class ExamplePursuit(Pursuit):
 
     @functools.cached_property
     def _alike(self) -> list[list[int]]:
-        return self.task.alike()
+        """The examples that one run serves. Reals can share an identity and yet differ."""
+        exact = made_of(self.scope, DISCRETE)
+        return self.task.alike if exact else [[i] for i in range(len(self.task.examples))]
 
     def _cases(self, machine: Machine) -> list[Case]:
         intern, examples = machine.values.intern, (self.task.examples[i] for i in self._chosen)

@@ -15,7 +15,6 @@ from typing import Any
 from ecsynth.language.evaluation import Evaluator, Undefined
 from ecsynth.language.program import Program
 from ecsynth.language.sketch import Hole
-from ecsynth.language.types import parts
 from ecsynth.language.values import identity, private
 from ecsynth.machine.kernel.layout import UNDEFINED
 from ecsynth.machine.machine import Machine, Row, Scan
@@ -24,7 +23,7 @@ from ecsynth.model.inputs import Inputs
 from ecsynth.search.banks import Banks
 from ecsynth.search.guidance import GUIDED_TICKS
 from ecsynth.search.jobs import Hits, ScanJob
-from ecsynth.search.pursuit import Pursuit
+from ecsynth.search.pursuit import DISCRETE, Pursuit, made_of
 from ecsynth.search.workshop import OWN_BANKS_SHARE, OWN_BANKS_TICKS
 
 MAX_INPUTS, BATCH, SPIES = 128, 256, 6
@@ -156,8 +155,7 @@ class LikelihoodPursuit(Pursuit):
     @functools.cached_property
     def _comparable(self) -> bool:
         """Whether `==` on the inputs says just when they are the same."""
-        names = {getattr(part, "name", "") for t in self.scope for part in parts(t)}
-        return names <= {"int", "bool", "real", "str", "char", "list", "tuple"}
+        return made_of(self.scope, {*DISCRETE, "real"})
 
     def _program(self, term: int) -> Program:
         return self.whole(self.tree.machine.terms.program(term))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from operator import attrgetter
 
 from ecsynth.language.program import Program, abstract
-from ecsynth.language.types import split
+from ecsynth.language.types import parts, split
 from ecsynth.machine.machine import Machine, Row
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.guide import Guide
@@ -17,10 +17,17 @@ from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
 from ecsynth.search.goal import Tree
+from ecsynth.search.operations import Scope
 from ecsynth.search.workshop import Workshop
 
 FRONTIER_NATS = 3.0
 """Programs are sought up to this much worse than the best: beyond, they hardly add evidence."""
+
+DISCRETE = frozenset({"int", "bool", "str", "char", "list", "tuple"})
+
+
+def made_of(scope: Scope, names: Set[str]) -> bool:
+    return all(getattr(part, "name", "") in names for t in scope for part in parts(t))
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ class Bench:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.ticks = 0
+        self.misfits: set[Program] = set()
+        """The programs that have raised a TypeError, as most helpers do at most types."""
         self._evaluator = functools.cache(
             lambda program: Evaluator(program, max_steps=MAX_STEPS, semantics=Plain(MAX_SIZE))
         )
@@ -50,7 +52,9 @@ class Bench:
         try:
             with np.errstate(all="ignore"):
                 return evaluator(*arguments)
-        except Undefined:
+        except Undefined as error:
+            if isinstance(error.__cause__, TypeError):
+                self.misfits.add(program)
             return FAILED
         finally:
             self.ticks += RUN_TICKS * len(arguments) + STEP_TICKS * evaluator.steps
@@ -65,15 +69,15 @@ class Bench:
 
     def samples(
         self, program: Program, parameters: Sequence[Type], enough: int = 0
-    ) -> list[Sample]:
+    ) -> Iterator[Sample]:
         """Sample runs that have a result: from a few more tries, if one gives not `enough`."""
-        found: list[Sample] = []
         for _ in range(MAX_TRIES):
-            runs = [Sample(a, self.run(program, *a)) for a in self.arguments(parameters)]
-            found += [run for run in runs if run.result is not FAILED]
-            if len(found) >= enough:
-                break
-        return found
+            for arguments in self.arguments(parameters):
+                if (result := self.run(program, *arguments)) is not FAILED:
+                    enough -= 1
+                    yield Sample(arguments, result)
+            if enough <= 0:
+                return
 
     def dialogue(
         self,

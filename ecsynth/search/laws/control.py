@@ -45,7 +45,7 @@ def may_choose(operation: Operation) -> bool:
 def conditional(operation: Operation, bench: Bench) -> Conditional | None:
     if not may_choose(operation):
         return None
-    samples = bench.samples(operation.head, operation.parameters)
+    samples = list(bench.samples(operation.head, operation.parameters))
     for law in itertools.starmap(Conditional, itertools.permutations(range(3))):
         if operation.parameters[law.test] != BOOL:
             continue

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ecsynth.language.program import (
@@ -37,6 +38,10 @@ now and then: `range` forgets a negative count."""
 
 MAX_ORDER = 4
 
+PRIMITIVE_DOUBT, COMPOUND_DOUBT = 4, 1
+"""A candidate is dropped once its failures, and twice its errors, pass its successes by more than
+this. Those that are made of others are many and slow, and seldom invert only in part."""
+
 KINDS = {
     **dict.fromkeys(CONCATENATIONS, "concatenate"),
     **dict.fromkeys(COVERS, "cover"),
@@ -63,11 +68,14 @@ def inverses(
     """At most one inverse for each argument of a first-order operation."""
     if any(map(is_arrow, operation.parameters)):
         return []
-    samples = bench.samples(operation.head, operation.parameters, enough=2 * MIN_RECOVERED)
+    # Most candidates fall at the first samples, so these are run only as they are needed.
+    [samples] = itertools.tee(
+        bench.samples(operation.head, operation.parameters, enough=2 * MIN_RECOVERED), 1
+    )
     found = []
     for position in range(len(operation.parameters)):
         candidates = _candidates(operation, position, operations)
-        tested = (c for c in candidates if _recovers(operation, c, samples, bench))
+        tested = (c for c in candidates if _recovers(operation, c, copy.copy(samples), bench))
         if inverse := next(itertools.chain(_declared(operation, position, declared), tested), None):
             found.append(inverse)
     return found
@@ -109,10 +117,13 @@ def _candidates(operation: Operation, position: int, operations: Operations) -> 
 
 
 def _recovers(
-    operation: Operation, inverse: Inverse, samples: Sequence[Sample], bench: Bench
+    operation: Operation, inverse: Inverse, samples: Iterable[Sample], bench: Bench
 ) -> bool:
     recovered, failed, wrong = [], 0, 0
+    doubt = PRIMITIVE_DOUBT if isinstance(inverse.undo, Primitive) else COMPOUND_DOUBT
     for arguments, result in samples:
+        if inverse.undo in bench.misfits:
+            return False
         known = [result] if inverse.other is None else [result, arguments[inverse.other]]
         guess = bench.run(inverse.undo, *known)
         positioned = inverse.kind == "look up" and type(guess) is int  # -1 may name it as well
@@ -127,6 +138,6 @@ def _recovers(
             recovered.append(identity(guess))
         elif guess is not None:
             wrong += 1
-        if failed + 2 * wrong > 4 + len(recovered):
+        if failed + 2 * wrong > doubt + len(recovered):
             return False
     return len(recovered) >= max(MIN_RECOVERED, failed, 3 * wrong) and len(set(recovered)) > 2

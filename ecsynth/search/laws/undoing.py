@@ -66,7 +66,9 @@ def position(element: Any, items: Any) -> int | None:
 
 
 def uncovered(whole: Set[Any], part: Set[Any]) -> Set[Any]:
-    if not isinstance(whole, Set) or not part <= whole:
+    if not isinstance(whole, Set):
+        raise TypeError("not a set")
+    if not part <= whole:
         raise ValueError("not a subset")
     return whole - part
 

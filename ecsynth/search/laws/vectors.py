@@ -62,7 +62,8 @@ class Vectors:
         """An operation that computes what a function does."""
         for o in self._operations.at(t, (VECTOR, *given)):
             if list(o.parameters) == given and not o.head.free:
-                runs = self._bench.samples(o.head, given) or [Sample((), self._bench.run(o.head))]
+                runs = list(self._bench.samples(o.head, given))
+                runs = runs or [Sample((), self._bench.run(o.head))]
                 if all(len(a) == len(given) and _gives(function, a, r) for a, r in runs):
                     return o
         return None
