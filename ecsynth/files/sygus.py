@@ -76,7 +76,8 @@ def _commands(text: str) -> Iterator[tuple[int, list[Term]]]:
             stack[-2].append(stack.pop())
         else:
             yield start, stack.pop()
-        line += len(LINE_END.findall(token))
+        if "\n" in token or "\r" in token:
+            line += len(LINE_END.findall(token))
     if stack:
         raise EcsynthError(f"line {start}: the command that starts here is not closed")
 

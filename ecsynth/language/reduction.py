@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.inference import infer_in, infer_type
@@ -106,6 +106,15 @@ def eta_long(program: Program, request: Type | None = None) -> Program:
     if (unified := context.unify(found, wanted)) is None:
         raise TypeMismatch(f"{program} has type {principal}, not {request}")
     return _expand(beta_reduce(program), wanted, (), unified)[0]
+
+
+def written_out(program: Program, request: Type, inventions: Container[Program]) -> Program:
+    """The eta-long form with the bodies of some inventions in their place, but not inside these."""
+
+    def opened(leaf: Program) -> Program:
+        return leaf.body if isinstance(leaf, Invention) and leaf in inventions else leaf
+
+    return eta_long(beta_reduce(replace_leaves(program, opened)), request)
 
 
 def _expand(

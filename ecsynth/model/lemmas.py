@@ -15,7 +15,7 @@ from dataclasses import replace
 
 from ecsynth.errors import EcsynthError
 from ecsynth.language.program import Invention, Program
-from ecsynth.language.reduction import beta_reduce, eta_long, replace_leaves
+from ecsynth.language.reduction import written_out
 from ecsynth.model.frontier import Entry, Frontier
 from ecsynth.model.library import VARIABLE, Library
 from ecsynth.model.result import Outcome, Result
@@ -44,21 +44,20 @@ def lent(library: Library, lemmas: Iterable[Invention]) -> Library:
 
 def returned(result: Result, task: Task, library: Library, lemmas: Collection[Invention]) -> Result:
     """A result that was found with lemmas, in the library's own terms."""
-    bodies: dict[Program, Program] = {p: p.body for p in lemmas if p not in library.weights}
+    borrowed = set(lemmas) - library.weights.keys()
 
-    def written_out(programs: Iterable[Program]) -> Iterator[Program]:
+    def plain(programs: Iterable[Program]) -> Iterator[Program]:
         for program in programs:
-            opened = replace_leaves(program, lambda leaf: bodies.get(leaf, leaf))
             with suppress(EcsynthError):  # it grew too large
-                yield eta_long(beta_reduce(opened), task.request)
+                yield written_out(program, task.request, borrowed)
 
     # An argument that is written out several times can use up the steps, so each is run again.
     entries = [
         Entry(program, library.log_prior(program, task.request), task.score(program))
-        for program in written_out(entry.program for entry in result.frontier.entries)
+        for program in plain(entry.program for entry in result.frontier.entries)
     ]
     frontier = replace(result.frontier, entries=()).merged(entries, len(entries))
     if result.frontier.solved:
         return Result(frontier, Outcome.SOLVED if frontier.solved else Outcome.BUDGET_SPENT)
-    closest = next(written_out(filter(None, [result.closest])), None)
+    closest = next(plain(filter(None, [result.closest])), None)
     return Result(frontier, result.outcome, closest, result.closest_right if closest else 0)

@@ -82,10 +82,6 @@ class Library:
             self, weights={p: weights[p] for p in self.weights}, log_variable=weights[VARIABLE]
         )
 
-    def within(self, other: Library) -> Self:
-        """The library without the productions that another lacks."""
-        return replace(self, weights={p: w for p, w in self.weights.items() if p in other.weights})
-
     def without(self, productions: Container[Program]) -> Self:
         return replace(
             self, weights={p: w for p, w in self.weights.items() if p not in productions}

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from ecsynth.errors import EcsynthError
-from ecsynth.model.guide import Guide
-from ecsynth.model.library import VARIABLE, Library
+from ecsynth.model.guide import Guide, Route
+from ecsynth.model.library import VARIABLE, Decision, Library
 from ecsynth.model.serial import validated
 
 DIGITS, LARGEST = 4, 1e3
 
 Floats = NDArray[np.float64]
+
+
+class Lesson(NamedTuple):
+    features: Mapping[str, float]
+    decisions: Sequence[Decision]
+    routes: Sequence[Route] = ()
+    weight: float = 1.0
 
 
 class RecogniserData(msgspec.Struct):

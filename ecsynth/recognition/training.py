@@ -1,37 +1,30 @@
 """Training the network on replays and dreams.
 
 A lesson's loss is the nats of its program under the library's weights plus the network's offsets,
-and, for each search that has solved it, the log of the time which that search would have taken
-under the offsets of the rules. Both are minus the log of a share: of the probability that goes to
-the right production, and of the effort that goes to the right rules.
+and, for each search that has solved it, how many times as long that search would have taken under
+the offsets of the rules.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import autograd.numpy as anp
 import numpy as np
 
 from ecsynth.model.descent import Arrays, minimise
-from ecsynth.model.guide import Route
-from ecsynth.model.library import VARIABLE, Decision, Library
-from ecsynth.recognition.network import DIGITS, Floats, Recogniser, outputs, shapes, table
+from ecsynth.model.guide import TEMPER
+from ecsynth.model.library import VARIABLE, Library
+from ecsynth.recognition.network import DIGITS, Floats, Lesson, Recogniser, outputs, shapes, table
 
 WIDTH, MAX_FEATURES, STEPS = 32, 300, 60
 DECAY, BIAS_DECAY = 1.0, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
-ROUTE_WEIGHT = 3e-7
-"""A route counts by its ticks, as the long searches are those to shorten."""
-
-
-class Lesson(NamedTuple):
-    features: Mapping[str, float]
-    decisions: Sequence[Decision]
-    routes: Sequence[Route] = ()
-    weight: float = 1.0
+ROUTE_WEIGHT = 0.007
+"""A route counts by the root of its ticks: the long searches are those to shorten, but they are
+too few to be left to decide alone."""
 
 
 class _Routes(NamedTuple):
@@ -40,6 +33,7 @@ class _Routes(NamedTuple):
     lessons: list[int]
     weights: Floats
     efforts: Floats
+    """As parts of a route's whole."""
     members: Floats
     """For each rule, whether it is in each combination."""
     winners: Floats
@@ -53,13 +47,14 @@ class _Routes(NamedTuple):
         efforts = np.reshape(ticks, (len(found), len(ways)))
         members = np.reshape([[r in way for way in ways] for r in rules], (len(rules), len(ways)))
         winners = members.T[[ways.index(route.rules) for _, route in found]]
-        weights = ROUTE_WEIGHT * efforts.sum(axis=1)
+        whole = efforts.sum(axis=1)
+        weights, efforts = ROUTE_WEIGHT * np.sqrt(whole), efforts / whole[:, None]
         return cls([n for n, _ in found], weights, efforts, members * 1.0, winners * 1.0)
 
     def loss(self, shifts: Any) -> Any:
-        own = shifts[np.array(self.lessons, dtype=int)]
+        own = TEMPER * shifts[np.array(self.lessons, dtype=int)]
         whole = anp.sum(self.efforts * anp.exp(anp.dot(own, self.members)), axis=1)
-        return anp.dot(self.weights, anp.log(whole) - anp.sum(own * self.winners, axis=1))
+        return anp.dot(self.weights, whole / anp.exp(anp.sum(own * self.winners, axis=1)))
 
 
 def train(

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -24,7 +24,7 @@ from ecsynth.runs.groups import deal, fixed_count, timed_count
 from ecsynth.runs.pool import AnyPool, Job, LocalPool
 from ecsynth.runs.progress import Progress
 from ecsynth.runs.settings import Settings, require_whole
-from ecsynth.runs.unit import Finding, Learned, Report, Trial, Unit, Work
+from ecsynth.runs.unit import Finding, Learned, Trial, Unit, Work
 
 T = TypeVar("T")
 
@@ -59,21 +59,19 @@ class Runner:
         self.wait()
         return cast(T, job.report.answer)
 
-    def do(self, work: Work, amount: float) -> Report:
-        """Work that counts its steps itself. Under a budget of time it gets `amount` at most, and
-        is then not waited for, since a part of it is of no use."""
-        job, deadline = self.pool.submit(work), self.budget.spent + amount
-        while self.pool.holds(job):
+    def do(self, works: Sequence[Work], deadline: float) -> list[Any]:
+        """The answers of works that count their steps themselves. Under a budget of time they are
+        stopped once so much is spent, and then hardly waited for: a part is of no use."""
+        jobs = [self.pool.submit(work) for work in works]
+        while any(map(self.pool.holds, jobs)):
             self.pool.poll()
             self.budget.check()
             late = self.budget.spent - deadline if self.budget.timed else 0.0
-            if late > self.pool.grace:
-                self.pool.drop(job)
-            elif late > 0:
-                self.pool.stop(job)
+            for job in filter(self.pool.holds, jobs if late > 0 else ()):
+                (self.pool.drop if late > self.pool.grace else self.pool.stop)(job)
         if not self.budget.timed:
-            self.budget.charge(job.report.steps)
-        return job.report
+            self.budget.charge(sum(job.report.steps for job in jobs))
+        return [job.report.answer for job in jobs]
 
     def wait(self) -> None:
         """Until the workers are idle, or the run is interrupted."""

@@ -38,8 +38,6 @@ LEMMA_SHARE = 1 / 3
 """The part of an exploration in which only unsolved tasks are searched, with lemmas."""
 RECOGNITION_SHARE, RECOGNITION_SECONDS = 0.08, (3.9, 20.0)
 """What one recognition phase may take. There is none if that is less than the first figure."""
-TRIAL_STEPS_PER_SECOND = 50_000
-"""The steps of its searches, for each of those seconds. They leave time for the training."""
 
 
 class Learning:
@@ -237,18 +235,20 @@ class Learning:
         runner.progress.show("training recognition")
         source = random.Random(f"{settings.seed} recognition {len(state.history)}")
         replays = source.sample(solved, min(len(solved), MAX_REPLAYS))
-        allowed = (share + min(self._left, 0.0)) * self._budget.total
-        work = Recognising(
+        budget, late = self._budget, min(self._left, 0.0)
+        phase = Recognising(
             self._train.domain,
             [self._tasks[frontier.name] for frontier in replays],
             state.model,
             [frontier.entries[0].program for frontier in replays],
-            share * self._budget.seconds * TRIAL_STEPS_PER_SECOND,
             source.getrandbits(31),
             settings,
-            allowed if self._budget.timed else math.inf,
+            (share + late) * budget.seconds,
+            parallel=runner.pool.size > 1 or not budget.timed,
         )
-        if verdict := runner.do(work, allowed).answer:
+        # Where learning has left time over, a slow machine may take half as long again.
+        deadline = budget.spent + (share + min(self._left, share / 2)) * budget.total
+        if verdict := phase.verdict(functools.partial(runner.do, deadline=deadline)):
             self.record.recogniser = verdict.recogniser
             runner.progress.say(
                 f"recognition: {verdict.gain:.2f} times as fast on held-out training tasks, so "

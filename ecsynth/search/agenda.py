@@ -32,6 +32,9 @@ class Lead(NamedTuple):
         return Lead(self.rules, min(max(self.factor * factor, LEAST_FACTOR), MOST_FACTOR))
 
 
+NO_LEAD = Lead()
+
+
 class Agenda:
     """Always runs the job that will have had least for its share after its next slice.
 
@@ -42,7 +45,7 @@ class Agenda:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._jobs: list[tuple[float, int, int, float, Work, Lead]] = []
-        self.lead = Lead()
+        self.lead = NO_LEAD
         self._effort: dict[frozenset[str], float] = defaultdict(float)
         self._ticks = 0
         self._order = itertools.count()
@@ -52,8 +55,8 @@ class Agenda:
 
     def add(self, work: Work, share: float, spent: int = 0) -> None:
         self._machine.charge(ADD_TICKS, 0 if spent else JOB_BYTES)
-        due = _due((spent + _slice(spent)) / share, self.lead.factor)
-        heapq.heappush(self._jobs, (due, next(self._order), spent, share, work, self.lead))
+        when = due((spent + _slice(spent)) / share, self.lead.factor)
+        heapq.heappush(self._jobs, (when, next(self._order), spent, share, work, self.lead))
 
     def advance(self) -> None:
         _, _, spent, share, work, lead = heapq.heappop(self._jobs)
@@ -76,7 +79,7 @@ class Agenda:
         return dict(effort)
 
 
-def _due(unguided: float, factor: float) -> float:
+def due(unguided: float, factor: float) -> float:
     guided = unguided / factor
     return guided if guided < TRUST else unguided + TRUST * (1 - factor)
 

@@ -14,11 +14,12 @@ from collections.abc import Callable, Mapping, Sequence
 from ecsynth.language.program import Literal
 from ecsynth.machine.machine import Machine
 from ecsynth.model.domain import Domain
-from ecsynth.model.guide import Guide
+from ecsynth.model.guide import UNLEARNED, Guide
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
-from ecsynth.search import probes
+from ecsynth.search import guidance, probes
+from ecsynth.search.agenda import Lead
 from ecsynth.search.banks import Banks, Constants
 from ecsynth.search.laws.bench import Bench
 from ecsynth.search.laws.laws import Lawbook
@@ -33,7 +34,7 @@ RESTART_NATS, RESTART_SHARE = 4.0, 0.3
 """When a machine is full the search starts again with new probes, and with this share of the
 productions put off by this much, so that it goes deeper among the others."""
 
-LEARNED, UNLEARNED = "learned", "unlearned"
+LEARNED = "learned"
 
 Workshops = dict[tuple[Literal, ...], Workshop]
 
@@ -53,7 +54,7 @@ class Approaches:
         self._laws, self._rules, self._inputs, self._random = domain.laws, rules, inputs, source
         self._literals = {task.name: domain.literals(task) for task in tasks}
         self._requests = list(dict.fromkeys(task.request for task in tasks))
-        unlearned = domain.library.within(library)
+        unlearned = domain.library.without(domain.library.weights.keys() - library.weights)
         self._libraries = {LEARNED: library, UNLEARNED: unlearned}
         self._hedged = library != unlearned
         self._lawbooks: dict[str, Lawbook] = {}
@@ -71,13 +72,13 @@ class Approaches:
             return lambda: workshops(which)[self._literals[pursuit.task.name]]
 
         for pursuit in pursuits:
-            main, others = Approach(shared(LEARNED, pursuit), pursuit.guide), []
-            if self._hedged:
-                guide = Guide(rules=pursuit.guide.rules)
-                others.append(
-                    Approach(shared(UNLEARNED, pursuit), guide, UNLEARNED_SHARE, UNLEARNED_TICKS)
-                )
-            pursuit.start(main, others)
+            rules = Guide(rules=pursuit.guide.rules)
+            lead = Lead(frozenset({UNLEARNED})).times(guidance.rule_factor(rules, UNLEARNED))
+            hedge = Approach(
+                shared(UNLEARNED, pursuit), rules, UNLEARNED_SHARE, UNLEARNED_TICKS, lead
+            )
+            main = Approach(shared(LEARNED, pursuit), pursuit.guide)
+            pursuit.start(main, hedge if self._hedged else None)
 
     def _lawbook(self, which: str) -> Lawbook:
         if which not in self._lawbooks:
@@ -90,7 +91,8 @@ class Approaches:
     ) -> Workshops:
         """For one of the libraries, one for each set of literals."""
         lawbook = self._lawbook(which)
-        banks = self._banks(machine, lawbook, pursuits, again)
+        guide = guidance.common([pursuit.guide for pursuit in pursuits if which == LEARNED])
+        banks = self._banks(machine, lawbook, pursuits, guide, again)
         groups: dict[tuple[Literal, ...], list[Pursuit]] = defaultdict(list)
         for pursuit in pursuits:
             groups[self._literals[pursuit.task.name]].append(pursuit)
@@ -103,7 +105,12 @@ class Approaches:
         return workshops
 
     def _banks(
-        self, machine: Machine, lawbook: Lawbook, pursuits: Sequence[Pursuit], again: bool
+        self,
+        machine: Machine,
+        lawbook: Lawbook,
+        pursuits: Sequence[Pursuit],
+        guide: Guide,
+        again: bool,
     ) -> Banks:
         heads = lawbook.operations.heads if again else []
         delays = {head: RESTART_NATS for head in heads if self._random.random() < RESTART_SHARE}
@@ -111,6 +118,8 @@ class Approaches:
         constants = Constants(machine, operations, self._inputs)
         rows = probes.anchors(machine, self._inputs, pursuits, self._random)
         seed, derived = self._random.getrandbits(32), lawbook.derived if self._rules else None
-        banks = Banks(machine, operations, self._inputs, rows, seed, constants, derived)
+        banks = Banks(
+            machine, operations, self._inputs, rows, seed, constants, derived, guide=guide
+        )
         few = probes.fewer(banks, pursuits)
         return banks if few == rows else banks.with_literals((), few)

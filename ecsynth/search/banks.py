@@ -6,6 +6,7 @@ The kernel grows them. This module says what they are grown from: productions an
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,6 +24,8 @@ from ecsynth.search.operations import Operation, Operations, Scope
 
 LEVELS_PER_NAT = 2
 PROBES, REAL_PROBES = 32, 8
+RELATED = 4
+"""One row in so many gives a bound variable a value from the rest of the row, and no sample."""
 
 LAMBDA_NATS, NESTING_NATS = 1.5, 1.5
 """The delay for each function argument, and for each variable of the lambdas around it: such terms
@@ -76,7 +79,7 @@ class Probes(NamedTuple):
 
 class Banks:
     """`anchors` gives the probe rows of some scopes. Other variables take sample values.
-    `literals` are further leaves, the likeliest first."""
+    `literals` are further leaves, the likeliest first. A `guide` changes their order."""
 
     def __init__(
         self,
@@ -88,6 +91,7 @@ class Banks:
         constants: Constants | None = None,
         derived: Callable[[Type], list[Operation]] | None = None,
         literals: Sequence[Literal] = (),
+        guide: Guide = NO_GUIDE,
     ) -> None:
         self.machine = machine
         self.operations = operations
@@ -95,8 +99,7 @@ class Banks:
         self._inputs = inputs
         self._random = random.Random(seed)
         self._constants, self._derived = constants, derived
-        self._literals = literals
-        self._guide = NO_GUIDE
+        self._literals, self._guide = literals, guide
         self._numbers: dict[tuple[Scope, Type], int] = {}
         self._probes = functools.cache(self._make_probes)
         self._least = functools.cache(self._find_least)
@@ -121,6 +124,7 @@ class Banks:
             self._constants,
             self._derived,
             literals,
+            self._guide,
         )
 
     def plain(self) -> Banks:
@@ -166,8 +170,7 @@ class Banks:
         productions = self._productions(scope, t) if probes.height else []
         priced = self.operations.ticks - before  # pricing leaves about a byte for each tick
         first = tables.allocate("productions", len(productions))
-        for at, p in enumerate(productions, first):
-            tables.productions[at] = p.record
+        tables.productions[first : first + len(productions)] = [p.record for p in productions]
         record = tables.banks[number]
         record["opened"], record["cursor"] = True, tables.allocate("cursors")
         record["probes"], record["rows"], record["width"] = *probes, len(scope)
@@ -176,13 +179,16 @@ class Banks:
         self.machine.charge(OPEN_TICKS + priced, BYTES_PER_PRODUCTION * len(productions) + priced)
 
     def _productions(self, scope: Scope, t: Type) -> list[Production]:
-        productions = []
-        for o in self._operations(scope, t):
-            delay, postponed = self._delay(o, scope)
-            delay += THIRD_ORDER_NATS * any(is_arrow(t) for p in o.parameters for t in split(p)[0])
+        productions, rivals = [], self._operations(scope, t)
+        least, nesting = self._least(t), len(scope) - len(self._anchor(scope))
+        for o, gain in zip(rivals, gains(self._guide, rivals), strict=True):
+            extra, postponed = self._delay(o.functions, nesting)
+            delay = max(o.delay - gain, 0.0) + extra
+            if o.functions and any(is_arrow(t) for p in o.parameters for t in split(p)[0]):
+                delay += THIRD_ORDER_NATS
             banks = [self.of(scope, parameter) for parameter in o.parameters]
             operator = self.machine.terms.operator(o.head, o.lambdas)
-            first = max(level(delay), self._least(t))
+            first = max(level(delay), least)
             productions.append(Production(operator, first, o.nats, banks, postponed))
         productions += self._wrapped_literals(scope, t)
         return productions + (self._constants.leaves(t) if self._constants else [])
@@ -204,20 +210,16 @@ class Banks:
                         machine.terms.constant(program, value), first, o.nats + leaf.nats
                     )
 
-    def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
-        """The nats by which an operation is ordered, and how much postponing it starts with."""
-        if not o.functions:
-            return o.delay, MAX_POSTPONED - FIRST_ORDER_POSTPONED
-        nesting = len(scope) - len(self._anchor(scope))
-        return o.delay + LAMBDA_NATS * o.functions + NESTING_NATS * nesting, 0
+    def _delay(self, functions: int, nesting: int) -> tuple[float, int]:
+        """The further nats by which an operation with so many function arguments is ordered, and
+        how much postponing it starts with."""
+        if not functions:
+            return 0.0, MAX_POSTPONED - FIRST_ORDER_POSTPONED
+        return LAMBDA_NATS * functions + NESTING_NATS * nesting, 0
 
     def _operations(self, scope: Scope, t: Type) -> list[Operation]:
         derived = self._derived(t) if self._derived else []
-        rivals = self.operations.at(t, scope) + derived + self._literal_leaves(scope, t)
-        if not self._guide.productions:
-            return rivals
-        sooner = zip(rivals, gains(self._guide, rivals), strict=True)
-        return [o._replace(delay=max(o.delay - gain, 0.0)) for o, gain in sooner]
+        return self.operations.at(t, scope) + derived + self._literal_leaves(scope, t)
 
     def _literal_leaves(self, scope: Scope, t: Type) -> list[Operation]:
         own = (self.operations.literal(x, scope) for x in self._literals if x.type == t)
@@ -229,7 +231,7 @@ class Banks:
         return next((part for part in outer if part in self.anchors), ())
 
     def _draw_samples(self, t: Type) -> list[int]:
-        numbers = map(self.machine.values.intern, self._inputs.draw(t, PROBES))
+        numbers = map(self.machine.values.intern, self._inputs.draw(t, PROBES - PROBES // RELATED))
         return [number for number in numbers if number != UNDEFINED]
 
     def _make_probes(self, scope: Scope) -> Probes:
@@ -247,11 +249,11 @@ class Banks:
         """The rows with one more variable. Bound variables often equal another variable or one of
         its elements, which independent samples would not, so some rows are made so."""
         samples = self._samples(t)
-        column = self._random.sample(samples, len(samples))
+        column = itertools.cycle(self._random.sample(samples, len(samples)))
         extended = []
-        for i, row in enumerate(rows if samples else []):
-            related = self._related(row, t, scope) if i % 4 == 3 else []
-            extended.append((self._random.choice(related or [column[i % len(column)]]), *row))
+        for i, row in enumerate(rows if samples else [], 1):
+            related = [] if i % RELATED else self._related(row, t, scope)
+            extended.append((self._random.choice(related) if related else next(column), *row))
         return extended
 
     def _related(self, row: Row, t: Type, scope: Scope) -> list[int]:
@@ -263,8 +265,8 @@ class Banks:
 
 
 class PlainBanks(Banks):
-    def _delay(self, o: Operation, scope: Scope) -> tuple[float, int]:
-        return o.delay, max(MAX_POSTPONED - 2 * o.functions**2, 0)
+    def _delay(self, functions: int, nesting: int) -> tuple[float, int]:
+        return 0.0, max(MAX_POSTPONED - 2 * functions**2, 0)
 
 
 class BareBanks(Banks):

@@ -153,7 +153,7 @@ class Search:
     def _enqueue(self, pursuit: Pursuit) -> None:
         if pursuit.frontier.solved and pursuit.task.name not in self.solved:
             self.solved.add(pursuit.task.name)
-            self.routes[pursuit.task.name] = Route(self.steps, pursuit.route, pursuit.effort)
+            self.routes[pursuit.task.name] = pursuit.route._replace(steps=self.steps)
         if self._shorten or not pursuit.frontier.solved:
             self._turns.add(pursuit)
 

@@ -160,7 +160,7 @@ class ExamplePursuit(Pursuit):
         new = [number for number in wrong if number not in self._chosen]
         if new and len(self._chosen) < 2 * FIRST_ROWS:
             self._chosen += new[:4]
-            self.outdate_others()
+            self.outdate_other()
             self.tree.restart()
             self._pose(self._cases(self.tree.machine), 1.0)
         return not wrong

@@ -71,11 +71,11 @@ class Operation(NamedTuple):
 
     @property
     def lambdas(self) -> tuple[int, ...]:
-        return tuple(len(split(parameter)[0]) for parameter in self.parameters)
+        return _lambdas(self.parameters)
 
     @property
     def functions(self) -> int:
-        return sum(map(is_arrow, self.parameters))
+        return len(self.parameters) - self.lambdas.count(0)
 
     @property
     def sketch(self) -> Program:
@@ -172,6 +172,11 @@ class Operations:
         self.ticks += INSTANCE_TICKS * len(self.heads)
         menus = [self._choices(t, scope) for scope in ((), (t,))]
         return min(_mixed(choice.nats, len(menu)) for menu in menus for choice in menu)
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _lambdas(parameters: tuple[Type, ...]) -> tuple[int, ...]:
+    return tuple(len(split(parameter)[0]) for parameter in parameters)
 
 
 def _simplest(t: Type) -> tuple[int, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -11,11 +11,12 @@ from ecsynth.language.program import Program, abstract
 from ecsynth.language.types import parts, split
 from ecsynth.machine.machine import Machine, Row
 from ecsynth.model.frontier import Entry, Frontier
-from ecsynth.model.guide import Guide
+from ecsynth.model.guide import Guide, Route
 from ecsynth.model.inputs import ground
 from ecsynth.model.protocol import Model
 from ecsynth.model.result import Outcome, Result
 from ecsynth.model.task import Task
+from ecsynth.search.agenda import NO_LEAD, Lead, due
 from ecsynth.search.goal import Tree
 from ecsynth.search.operations import Scope
 from ecsynth.search.workshop import Workshop
@@ -32,14 +33,21 @@ def made_of(scope: Scope, names: Set[str]) -> bool:
 
 @dataclass
 class Approach:
-    """A way to search for a task. It has a turn whenever its `due`, the ticks that it has had for
-    its share, is the least, so one that starts with some is put off for so long."""
+    """A way to search for a task. It has a turn whenever its `due` is the least: the `ticks` that
+    it has had for its share, so one that starts with some is put off for so long.
+
+    A guide weighs it by its `lead`, as it would a rule."""
 
     workshop: Callable[[], Workshop]
     guide: Guide
     share: float = 1.0
-    due: float = 0.0
+    ticks: float = 0.0
+    lead: Lead = NO_LEAD
     tree: Tree | None = None
+
+    @property
+    def due(self) -> float:
+        return due(self.ticks, self.lead.factor)
 
 
 class Pursuit:
@@ -57,10 +65,8 @@ class Pursuit:
         self.spent = 0
         self.solved_after = self.improved_at = 0
         """The ticks that it had spent when it found its first solution, and its best program."""
-        self.route = frozenset[str]()
-        """The rules that led to its first solution."""
-        self.effort: dict[frozenset[str], float] = {}
-        """That of the agenda which found it."""
+        self.route = Route(0, frozenset(), {})
+        """That of its first solution. Its steps are for the engine to count."""
         self._model, self._size, self.guide = model, size, guide
         self._approaches: list[Approach] = []
         self._exhausted = False
@@ -79,11 +85,12 @@ class Pursuit:
         """Put the task's first jobs on the tree."""
         raise NotImplementedError
 
-    def start(self, main: Approach, others: Iterable[Approach] = ()) -> None:
-        """The other approaches last only until there is a solution."""
-        self._approaches = [main, *(() if self.frontier.solved else others)]
-        for approach in self._approaches:
-            approach.due = max(approach.due - self.spent, 0)  # it has waited on earlier machines
+    def start(self, main: Approach, hedge: Approach | None) -> None:
+        """The hedge lasts only until there is a solution."""
+        self._approaches = [main]
+        if hedge and not self.frontier.solved:
+            hedge.ticks = max(hedge.ticks - self.spent, 0)  # it has waited on earlier machines
+            self._approaches.append(hedge)
         self._take(main)
         self._exhausted = not self.tree.agenda
 
@@ -98,15 +105,15 @@ class Pursuit:
         self._take(approach)
         if self.tree.agenda:
             self.tree.agenda.advance()
-        approach.due += (state.ticks - before) / approach.share if self.tree.agenda else math.inf
+        approach.ticks += (state.ticks - before) / approach.share if self.tree.agenda else math.inf
         if self.frontier.solved and len(self._approaches) > 1:
-            self.outdate_others()  # the main approach has to know of a solution to shorten it
-            del self._approaches[1:]
+            self.outdate_other()  # the main approach has to know of a solution to shorten it
+            self._approaches = [main]
             self._take(main)
         self._exhausted = main.tree is not None and not main.tree.agenda
 
-    def outdate_others(self) -> None:
-        """Have the approaches start again, but for the one whose turn it is."""
+    def outdate_other(self) -> None:
+        """Have the approach whose turn it is not start again."""
         for approach in self._approaches:
             if approach.tree is not self._tree:
                 approach.tree = None
@@ -122,17 +129,21 @@ class Pursuit:
         """Add a whole program whose likelihood Python has worked out."""
         best = max((entry.log_joint for entry in self.frontier.entries), default=-math.inf)
         if not self.frontier.solved:
-            agenda = self.tree.agenda
-            self.solved_after, self.route, self.effort = (
-                self.spent,
-                agenda.lead.rules,
-                agenda.effort(),
-            )
+            self.solved_after, self.route = self.spent, self._route()
         entry = Entry(program, self._model.log_prior(program, self.task.request), log_likelihood)
         self.frontier = self.frontier.merged([entry], self._size)
         if entry.log_joint > best + 1e-6:
             self.improved_at = self.spent
         self._tighten()
+
+    def _route(self) -> Route:
+        winner, effort = frozenset[str](), dict[frozenset[str], float]()
+        for approach in self._approaches:
+            if tree := approach.tree:
+                own, factor = approach.lead
+                effort |= {own | rules: n / factor for rules, n in tree.agenda.effort().items()}
+                winner = own | tree.agenda.lead.rules if tree is self.tree else winner
+        return Route(0, winner, effort)
 
     def whole(self, body: Program) -> Program:
         return abstract(body, len(self.scope))

@@ -20,12 +20,12 @@ from ecsynth.model.dreams import dream
 from ecsynth.model.guide import Guide, Route
 from ecsynth.model.library import VARIABLE
 from ecsynth.recognition.features import features
-from ecsynth.recognition.network import Recogniser
-from ecsynth.recognition.training import Lesson, train
-from ecsynth.runs.exploration import Exploration, Runner
-from ecsynth.runs.recognising import Recognising, Verdict
+from ecsynth.recognition.network import Lesson, Recogniser
+from ecsynth.recognition.training import train
+from ecsynth.runs.exploration import Exploration
+from ecsynth.runs.lessons import Replaying, Routes
+from ecsynth.runs.recognising import Recognising, Verdict, _gain
 from ecsynth.runs.settings import Settings
-from ecsynth.runs.unit import Report
 from ecsynth.search.agenda import Agenda, Lead
 from ecsynth.search.engine import TICKS_PER_STEP, Search
 
@@ -210,13 +210,14 @@ def test_a_route_says_where_the_effort_went(cubes):
     assert 0.3 < sum(found.effort.values()) / (TICKS_PER_STEP * engine.steps) < 1
 
 
-def test_the_offsets_give_each_rule_the_part_of_the_effort_that_its_wins_deserve():
-    """The loss is least where the parts are as the wins. A rule that never ran stays as it is."""
+def test_the_offsets_give_the_least_mean_time():
+    """The sum of wins * whole effort / own factor is least where the squares of the factors go
+    by wins over effort. A rule that never ran stays as it is."""
     winners = [[]] * 100 + [["cheap"]] * 200 + [["dear"]] * 100
-    routes = [route(winner, cheap=0.5, dear=8) for winner in winners]
+    routes = [route(winner, cheap=0.5, dear=4) for winner in winners]
     network = train(STAMPS.library, [Lesson({}, [], routes)], ["cheap", "dear", "idle"], 0)
     [guide] = network.guides([{}], STAMPS.library)
-    wanted = {"cheap": math.log(2 / 0.5), "dear": math.log(1 / 8), "idle": 0}
+    wanted = {"cheap": math.log(2 / 0.5), "dear": math.log(1 / 4), "idle": 0}
     assert guide.rules == pytest.approx(wanted, abs=0.05)
 
 
@@ -248,49 +249,68 @@ def test_a_network_without_features_is_read_back():
     assert Recogniser.from_json(data).to_json() == data
 
 
+def here(works):
+    return [list(work.run(lambda steps: True))[-1].answer for work in works]
+
+
 @pytest.mark.parametrize("informative", [True, False])
 def test_a_network_is_kept_only_if_it_helps(informative):
     blank = None if informative else lambda task: [0.0]
     domain = Domain("stamps", primitives=STAMPS.primitives.values(), features=blank)
     programs, tasks = zip(*stamped(12, 4 if informative else 2, 5), strict=True)
-    work = Recognising(domain, tasks, domain.library, programs, 300_000, 0, Settings(steps=1))
-    [report] = work.run(lambda steps: True)
-    assert (report.answer.recogniser is not None) == informative
-    assert list(work.run(lambda steps: False))[-1].answer is None
+    phase = Recognising(domain, tasks, domain.library, programs, 0, Settings(steps=1), 8, True)
+    assert (phase.verdict(here).recogniser is not None) == informative
 
 
-def test_the_trials_are_shortened_to_the_time_there_is():
-    programs, tasks = zip(*stamped(12, 6, 5), strict=True)
-    work = Recognising(STAMPS, tasks, STAMPS.library, programs, 1e6, 0, Settings(time=1), 0.0)
-    [report] = work.run(lambda steps: True)
-    assert report.answer and report.steps < 100_000
+@pytest.mark.parametrize("rounds", range(4))
+def test_a_phase_whose_time_runs_out_has_no_verdict(rounds, dreamer):
+    programs, tasks = zip(*stamped(12, 1, 5), strict=True)
+    slow, quick = (Routes({"t": Route(steps, frozenset(), {})}, 100) for steps in (90, 10))
+    answers = [[slow], [[dreamer] * 4], [quick], [[dreamer]]]
+    phase = Recognising(STAMPS, tasks, STAMPS.library, programs, 0, Settings(time=1), 8, True)
+    whole, cut = iter(answers), iter([*answers[:rounds], [None]])
+    assert phase.verdict(lambda works: next(whole)).recogniser is dreamer
+    assert phase.verdict(lambda works: next(cut)) is None
 
 
-@pytest.mark.parametrize(("seconds", "trials"), [(5, 2), (20, 4)])
-def test_a_short_phase_tries_only_half_of_the_inventions(seconds, trials, monkeypatch):
+def test_a_trial_ends_with_its_time_and_trials_are_compared_as_far_as_both_went():
+    tasks = [task for _, task in stamped(12, 6, 5)]
+    [routes] = here([Replaying(STAMPS, tasks, STAMPS.library, 0, Settings(time=1), 1e6, 0.0)])
+    assert routes.limit < 10_000
+    found = {str(steps): Route(steps, frozenset(), {}) for steps in (10, 20, 30, 500, 600)}
+    early = {name: route for name, route in found.items() if route.steps < 100}
+    assert _gain(Routes(found, 1000), Routes(early, 100)) == 1
+
+
+@pytest.mark.parametrize(
+    ("seconds", "parallel", "sizes"),
+    [(5, False, [2, 2]), (5, True, [2] * 4), (20, False, [2, 2, 4, 2, 2])],
+)
+def test_the_trials_fit_into_the_phase(seconds, parallel, sizes, dreamer):
     programs, tasks = zip(*stamped(12, 2, 5), strict=True)
-    inventions, library = [STAMPS.parse(f"#{p}") for p in programs[:4]], STAMPS.library
-    for invention in inventions:
-        library = library.with_invention(invention)
-    tried, trial = [], Recognising._trial
+    library, tried, taken = STAMPS.library, [], []
+    for program in programs[:4]:
+        library = library.with_invention(STAMPS.parse(f"#{program}"))
 
-    def noted(self, half, *rest):
-        tried.append(frozenset(half.inventions))
-        return trial(self, half, *rest)
+    def do(works):
+        tried.extend(trials := [work for work in works if isinstance(work, Replaying)])
+        taken.append((max if parallel else sum)([0, *(trial.seconds for trial in trials)]))
+        return [Routes({}, 1) if work in trials else [dreamer] * 4 for work in works]
 
-    monkeypatch.setattr(Recognising, "_trial", noted)
-    work = Recognising(STAMPS, tasks, library, programs, 1e5, 0, Settings(time=1), seconds)
-    list(work.run(lambda steps: True))
-    assert [len(half) for half in tried] == [2] * trials
-    assert len(frozenset().union(*tried)) == trials
+    Recognising(STAMPS, tasks, library, programs, 0, Settings(time=1), seconds, parallel).verdict(
+        do
+    )
+    assert [len(trial.library.inventions) for trial in tried] == sizes
+    assert len({p for trial in tried for p in trial.library.inventions}) == 2 + 2 * (len(sizes) > 2)
+    assert 0 < sum(taken) < 0.8 * seconds
 
 
 def test_a_run_saves_its_network_and_solve_uses_it(dreamer, tmp_path, monkeypatch):
-    def do(runner, work, amount):
-        assert len(work.programs) == 12
-        return Report({}, answer=Verdict(dreamer, 2.0))
+    def verdict(phase, do):
+        assert len(phase.programs) == 12
+        return Verdict(dreamer, 2.0)
 
-    monkeypatch.setattr(Runner, "do", do)
+    monkeypatch.setattr(Recognising, "verdict", verdict)
     tasks = [task for _, task in stamped(12, 1, 5)]
     options = {"steps": 20_000_000, "frontier": 1, "compression": False, "jobs": 1}
     assert not ecsynth.learn(STAMPS, tasks, recognition=False, **options).recognises
@@ -314,14 +334,14 @@ def test_an_array_of_no_dimensions_has_the_features_of_its_number():
 def test_only_a_long_run_tries_a_network_between_its_iterations(steps, phases, monkeypatch):
     tried, search = [], Exploration.explore
 
-    def do(runner, work, amount):
-        tried.append(work)
-        return Report({}, answer=Verdict(None, 1.0))
+    def verdict(phase, do):
+        tried.append(phase)
+        return Verdict(None, 1.0)
 
     def briefly(self, learned, amount, label, *rest, **options):
         search(self, learned, 20_000, label, *rest, **options)
 
-    monkeypatch.setattr(Runner, "do", do)
+    monkeypatch.setattr(Recognising, "verdict", verdict)
     monkeypatch.setattr(Exploration, "explore", briefly)
     tasks = [task for length in (1, 9) for _, task in stamped(12, length, length)]
     run = ecsynth.learn(STAMPS, tasks, steps=int(steps), iterations=5, compression=False, jobs=1)

@@ -9,7 +9,7 @@ from ecsynth.model import lemmas
 from ecsynth.runs.exploration import Exploration, Runner, running
 from ecsynth.runs.learning import Learning
 from ecsynth.runs.settings import Settings
-from ecsynth.runs.unit import Report, Trial
+from ecsynth.runs.unit import Trial
 
 
 def test_a_search_after_one_with_lemmas_leaves_time_to_compress(arithmetic, monkeypatch):
@@ -32,9 +32,9 @@ def test_the_last_recognition_gets_only_what_is_left(arithmetic, monkeypatch):
         self._budget.charge(self._budget.left - 15)
         recognise(self, state)
 
-    def do(self, work, amount):
-        excess.append(amount - self.budget.left)
-        return Report({})
+    def do(self, works, deadline):
+        excess.append(deadline - self.budget.total)
+        return [None]
 
     monkeypatch.setattr(Learning, "_recognise", late)
     monkeypatch.setattr(Runner, "do", do)
@@ -57,4 +57,4 @@ def test_work_that_overruns_is_not_waited_for(arithmetic):
 
     with running(Settings(time=1000), 1, False) as runner:
         runner.check(lambda domain, tasks: None, arithmetic, [])
-        assert runner.do(Trial(arithmetic, [], train), 0.2).answer is None
+        assert runner.do([Trial(arithmetic, [], train)], runner.budget.spent + 0.2) == [None]

@@ -319,10 +319,9 @@ def test_laws_follow_the_meaning_and_not_the_name():
 
 def test_a_law_that_holds_on_samples_only_gives_no_wrong_solution():
     def join(left: str, right: str) -> str:
-        return (left + right)[:16]
+        return "" if left == right.swapcase() else left + right
 
     task = task_of(lambda text: text + text.upper() + text, word, count=20)
-    assert any(len(output) > 16 for _, output in task.examples)
     domain = lists_with("", join, shout, chop, tasks=[task])
     assert "join is a concatenation" in check_domain(domain).laws
     assert not search(domain, [task], 20_000).solved
