@@ -148,11 +148,13 @@ class Unit:
             guides=self.learned.guides(self.domain, self.tasks),
         )
 
+        @functools.lru_cache(maxsize=2 * len(self.tasks))  # few change between two reports
+        def finding(task: Task, result: Result) -> Finding:
+            return Finding.of(returned(result, task, library, lemmas) if lemmas else result)
+
         def findings() -> dict[str, Finding]:
-            return {
-                task.name: Finding.of(returned(r, task, library, lemmas) if lemmas else r)
-                for task, r in zip(self.tasks, search.results(), strict=True)
-            }
+            pairs = zip(self.tasks, search.results(), strict=True)
+            return {task.name: finding(task, result) for task, result in pairs}
 
         more, reported, rested, due = True, 0, 0.0, 0.0
         with suppress(KeyboardInterrupt):  # how a slow `advance` is cut short at a deadline

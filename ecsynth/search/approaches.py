@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ecsynth.language.program import Literal
 from ecsynth.machine.machine import Machine
 from ecsynth.model.domain import Domain
-from ecsynth.model.guide import UNLEARNED, Guide
+from ecsynth.model.guide import NO_GUIDE, UNLEARNED, Guide
 from ecsynth.model.inputs import Inputs
 from ecsynth.model.library import Library
 from ecsynth.model.task import Task
@@ -91,7 +91,8 @@ class Approaches:
     ) -> Workshops:
         """For one of the libraries, one for each set of literals."""
         lawbook = self._lawbook(which)
-        guide = guidance.common([pursuit.guide for pursuit in pursuits if which == LEARNED])
+        needy = [pursuit for pursuit in pursuits if not pursuit.frontier.solved] or pursuits
+        guide = guidance.common([p.guide for p in needy]) if which == LEARNED else NO_GUIDE
         banks = self._banks(machine, lawbook, pursuits, guide, again)
         groups: dict[tuple[Literal, ...], list[Pursuit]] = defaultdict(list)
         for pursuit in pursuits:
