@@ -51,7 +51,7 @@ VARIANTS = {
     "search-alone": {"command": "solve"},
     "no-deduction": {"off": ["rules"]},
 }
-BASELINE_SECONDS, RACE_SECONDS = 60, 8
+BASELINE_SECONDS, RACE_SECONDS, REPEATS = 60, 8, 3
 
 Row = dict[str, Any]
 
@@ -94,12 +94,21 @@ def arrivals(results: ecsynth.Results) -> list[float]:
 
 
 def race(run: ecsynth.SweepRun, tasks: Any, count: int, **options: Any) -> float | None:
-    """None if the count is not reached in time, or if the run has no network to race with."""
+    """The median of a few tries, as the times are short.
+
+    None if the count is not reached in time, or if the run has no network to race with.
+    """
     learned = ecsynth.load(run.folder, run.domain)
     if options["recognition"] and not learned.recognises:
         return None
-    times = arrivals(learned.solve(tasks, time=RACE_SECONDS, seed=run.seed, **options))
-    return times[count - 1] if 0 < count <= len(times) else None
+    seconds, found = RACE_SECONDS, []
+    for _ in range(REPEATS):
+        times = arrivals(learned.solve(tasks, time=seconds, seed=run.seed, **options))
+        if not 0 < count <= len(times):
+            return None
+        found.append(times[count - 1])
+        seconds = min(1.6 * found[0], RACE_SECONDS)
+    return median(found)
 
 
 def start_up() -> float:

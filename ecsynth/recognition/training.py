@@ -20,7 +20,7 @@ from ecsynth.model.library import VARIABLE, Library
 from ecsynth.recognition.network import DIGITS, Floats, Lesson, Recogniser, outputs, shapes, table
 
 WIDTH, MAX_FEATURES, STEPS = 32, 300, 60
-DECAY, BIAS_DECAY = 1.0, 0.1
+DECAY, BIAS_DECAY = 0.5, 0.1
 """The precisions of Gaussian priors on the arrays. With no evidence, every offset is 0."""
 ROUTE_WEIGHT = 0.007
 """A route counts by the root of its ticks: the long searches are those to shorten, but they are

@@ -17,7 +17,7 @@ MIN_SLICE, MAX_SLICE = 3000, 400_000
 TRUST = 2_000_000
 """Once a job with a whole share has had so many ticks, the guide has proved doubtful. The jobs keep
 the lead that it gave them, and gain no more."""
-LEAST_FACTOR, MOST_FACTOR = 0.1, 10.0
+LEAST_FACTOR, MOST_FACTOR = 0.1, 20.0
 ADD_TICKS, TURN_TICKS, JOB_BYTES = 200, 200, 1500
 
 

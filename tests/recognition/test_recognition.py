@@ -346,3 +346,15 @@ def test_only_a_long_run_tries_a_network_between_its_iterations(steps, phases, m
     tasks = [task for length in (1, 9) for _, task in stamped(12, length, length)]
     run = ecsynth.learn(STAMPS, tasks, steps=int(steps), iterations=5, compression=False, jobs=1)
     assert (run.train.solved, len(tried)) == (12, phases)
+
+
+def test_the_shared_banks_follow_the_guides(dreamer):
+    [(_, task)] = stamped(1, 4, 2)
+    [guide] = dreamer.guides([features(STAMPS, task)], STAMPS.library)
+    steps = []
+    for guides in {task.name: guide}, {}:
+        engine = Search(STAMPS, STAMPS.library, [task], guides=guides, off=frozenset({"rules"}))
+        while not engine.solved and engine.advance():
+            pass
+        steps.append(engine.steps)
+    assert 2 * steps[0] < steps[1]

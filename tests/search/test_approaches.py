@@ -7,6 +7,7 @@ import pytest
 from searching import LISTS, computes, lists_with, number, numbers, search, task_of, weighted
 
 from ecsynth import Outcome, Reduction, Task
+from ecsynth.model.guide import UNLEARNED, Guide
 from ecsynth.search import approaches
 from ecsynth.search.examples import ExamplePursuit
 from ecsynth.search.rules import RULES
@@ -100,3 +101,23 @@ def test_what_the_unlearned_approach_finds_is_shortened_with_the_library(monkeyp
     task = task_of(lambda xs: [xs[1], len(xs), *(x**3 for x in xs)], numbers)
     library, off = domain.library.with_invention(cube), set(RULES) - {"shorten"}
     assert shortened(search(domain, [task], 60_000, model=library, until=shortened, off=off))
+
+
+def test_a_guide_brings_the_hedge_forward_and_the_route_names_it():
+    task, library = task_of(cubic, number, number), unsuited(ARITHMETIC)
+    plain, guided = (
+        search(ARITHMETIC, [task], STEPS, model=library, off=["rules"], guides={task.name: guide})
+        for guide in (Guide(), Guide(rules={UNLEARNED: 6.0}))
+    )
+    before, after = plain.routes[task.name], guided.routes[task.name]
+    assert after.steps < before.steps - 6000 and before.rules == after.rules == {UNLEARNED}
+    assert set(before.effort) == {frozenset(), before.rules}
+
+
+def test_inputs_that_differ_in_their_last_bits_are_checked_apart():
+    def sharp(x: float) -> bool:
+        return x > 1
+
+    examples = [((1.0,), False), ((1 + 2.0**-50,), False), ((3.0,), True), ((0.5,), False)]
+    assert search(lists_with("", sharp), [Task("t", examples[::2])], 2000).solved
+    assert not search(lists_with("", sharp), [Task("t", examples)], 2000).solved
