@@ -62,6 +62,8 @@ class Runner:
     def do(self, works: Sequence[Work], deadline: float) -> list[Any]:
         """The answers of works that count their steps themselves. Under a budget of time they are
         stopped once so much is spent, and then hardly waited for: a part is of no use."""
+        if self.budget.timed and self.budget.spent > deadline:
+            return [None] * len(works)
         jobs = [self.pool.submit(work) for work in works]
         while any(map(self.pool.holds, jobs)):
             self.pool.poll()

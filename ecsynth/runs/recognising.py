@@ -31,7 +31,7 @@ GUIDED_SHARE, WHOLE_SHARE = 0.4, 0.1
 with all inventions may take."""
 ROOMY_SECONDS = 12.0
 """In less, a second half needs a second worker, and there is no trial with all inventions."""
-STEPS_PER_SECOND = 60_000
+LEAST_TRIAL_SECONDS, STEPS_PER_SECOND = 0.5, 60_000
 
 Do = Callable[[Sequence[Work]], list[Any]]
 """Does the works side by side, and gives their answers: None for one that ran out of time."""
@@ -59,11 +59,14 @@ class Recognising:
     parallel: bool
 
     def verdict(self, do: Do) -> Verdict | None:
-        """None if the time ran out."""
+        """None if there was too little time for one."""
         source = random.Random(self.seed)
         halves, whole = self._libraries(source)
-        rest = max((1 - TRAINING_SHARE) * self.seconds - TRAINING_SECONDS, 0.0)
-        each = rest if self.parallel else rest / len(halves)
+        each = (1 - TRAINING_SHARE) * self.seconds - TRAINING_SECONDS
+        if not self.parallel:
+            each = (each - WHOLE_SHARE * self.seconds * len(whole)) / len(halves)
+        if each < LEAST_TRIAL_SECONDS:
+            return None
         trials = [self._trial(half, (1 - GUIDED_SHARE) * each) for half in halves]
         if None in (plain := do(trials)):
             return None
@@ -71,7 +74,7 @@ class Recognising:
         folds = [frozenset(names[i::FOLDS]) for i in range(FOLDS)]
         beside = [self._trial(library, WHOLE_SHARE * self.seconds) for library in whole]
         blind, *more = do([self._teaching(plain, folds), *beside])
-        if None in (blind, *more):
+        if blind is None:
             return None
         guiding = functools.partial(replace, guides=list(zip(blind, folds, strict=True)))
         guided = do([guiding(self._trial(half, GUIDED_SHARE * each)) for half in halves])
@@ -79,7 +82,7 @@ class Recognising:
             return None
         if (gain := statistics.geometric_mean(map(_gain, plain, guided))) < GAIN:
             return Verdict(None, gain)
-        [networks] = do([self._teaching(plain + more, [frozenset()])])
+        [networks] = do([self._teaching([*plain, *filter(None, more)], [frozenset()])])
         return Verdict(networks[0], gain) if networks else None
 
     def _libraries(self, source: random.Random) -> tuple[list[Library], list[Library]]:

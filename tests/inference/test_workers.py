@@ -11,7 +11,7 @@ from ecsynth import Aborted, Domain, EcsynthError, Task, infer, infer_each, nois
 from ecsynth.inference.posterior import pooled
 
 TASKS = [Task(f"to {n}", [((3,), n)], likelihood=noisy(0.99, 100)) for n in (12, 7, 5)]
-TRAP = 2**9
+TRAP = 2**8
 
 
 def test_workers_give_what_the_calling_process_does():

@@ -358,3 +358,9 @@ def test_the_shared_banks_follow_the_guides(dreamer):
             pass
         steps.append(engine.steps)
     assert 2 * steps[0] < steps[1]
+
+
+def test_a_phase_too_short_for_trials_has_no_verdict():
+    programs, tasks = zip(*stamped(12, 1, 5), strict=True)
+    phase = Recognising(STAMPS, tasks, STAMPS.library, programs, 0, Settings(time=1), 2.5, True)
+    assert phase.verdict(here) is None

@@ -1,6 +1,7 @@
 """Each rule, laws found by testing, and the laws and rules that a domain declares."""
 
 import itertools
+import math
 
 import pytest
 from searching import (
@@ -441,3 +442,13 @@ def test_a_faulty_rule_is_named(make, cause):
     domain = lists_with("", *TEXT.primitives.values(), rules=[faulty])
     with pytest.raises(EcsynthError, match=f"rule faulty.*{cause}"):
         search(domain, [task_of(lambda _: "unreachable", word)], STEPS)
+
+
+def test_a_primitive_that_gives_an_int_for_a_real_costs_no_other_its_inverse():
+    def floor(x: float) -> float:
+        return math.floor(x)
+
+    def log(x: float) -> float:
+        return math.log(x)
+
+    assert "log is invertible" in check_domain(lists_with("", floor, log)).laws

@@ -63,7 +63,7 @@ class Native:
         digest = hashlib.sha256(b"".join([platform.encode(), *sources])).hexdigest()[:20]
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         chosen = os.environ.get("NUMBA_CACHE_DIR")
-        folders = [Path(chosen)] if chosen else [HERE / "__pycache__", Path(home, "numba")]
+        folders = [*map(Path, filter(None, [chosen])), HERE / "__pycache__", Path(home, "numba")]
         return [folder / f"ecsynth-{self._name}-{digest}.o.z" for folder in folders]
 
 

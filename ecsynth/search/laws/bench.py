@@ -41,8 +41,8 @@ class Bench:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.ticks = 0
-        self.misfits: set[Program] = set()
-        """The programs that have raised a TypeError, as most helpers do at most types."""
+        self.misfits: set[tuple[object, ...]] = set()
+        """Programs, with the classes of the arguments on which they raised a TypeError."""
         self._evaluator = functools.cache(
             lambda program: Evaluator(program, max_steps=MAX_STEPS, semantics=Plain(MAX_SIZE))
         )
@@ -54,7 +54,7 @@ class Bench:
                 return evaluator(*arguments)
         except Undefined as error:
             if isinstance(error.__cause__, TypeError):
-                self.misfits.add(program)
+                self.misfits.add((program, *map(type, arguments)))
             return FAILED
         finally:
             self.ticks += RUN_TICKS * len(arguments) + STEP_TICKS * evaluator.steps

@@ -122,10 +122,9 @@ def _recovers(
     recovered, failed, wrong = [], 0, 0
     doubt = PRIMITIVE_DOUBT if isinstance(inverse.undo, Primitive) else COMPOUND_DOUBT
     for arguments, result in samples:
-        if inverse.undo in bench.misfits:
-            return False
         known = [result] if inverse.other is None else [result, arguments[inverse.other]]
-        guess = bench.run(inverse.undo, *known)
+        misfit = (inverse.undo, *map(type, known)) in bench.misfits  # as most helpers are
+        guess = FAILED if misfit else bench.run(inverse.undo, *known)
         positioned = inverse.kind == "look up" and type(guess) is int  # -1 may name it as well
         if positioned or inverse.kind in ("cover", "split"):  # any argument that gives it will do
             again = [guess if i == inverse.position else a for i, a in enumerate(arguments)]
