@@ -248,7 +248,10 @@ class Learning:
         )
         # Where learning has left time over, a slow machine may take half as long again.
         deadline = budget.spent + (share + min(self._left, share / 2)) * budget.total
-        if verdict := phase.verdict(functools.partial(runner.do, deadline=deadline)):
+        do = functools.partial(runner.do, deadline=deadline)
+        if verdict := phase.verdict(
+            do, lambda: deadline - budget.spent if budget.timed else math.inf
+        ):
             self.record.recogniser = verdict.recogniser
             runner.progress.say(
                 f"recognition: {verdict.gain:.2f} times as fast on held-out training tasks, so "

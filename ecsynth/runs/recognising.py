@@ -58,8 +58,8 @@ class Recognising:
     seconds: float
     parallel: bool
 
-    def verdict(self, do: Do) -> Verdict | None:
-        """None if there was too little time for one."""
+    def verdict(self, do: Do, left: Callable[[], float] = lambda: math.inf) -> Verdict | None:
+        """None if there was too little time for one. `left` tells the seconds that remain."""
         source = random.Random(self.seed)
         halves, whole = self._libraries(source)
         each = (1 - TRAINING_SHARE) * self.seconds - TRAINING_SECONDS
@@ -73,11 +73,16 @@ class Recognising:
         names = source.sample([task.name for task in self.tasks], len(self.tasks))
         folds = [frozenset(names[i::FOLDS]) for i in range(FOLDS)]
         beside = [self._trial(library, WHOLE_SHARE * self.seconds) for library in whole]
+        before = left()
         blind, *more = do([self._teaching(plain, folds), *beside])
-        if blind is None:
+        seconds = GUIDED_SHARE * each
+        if before < math.inf:  # on a slow machine, the last training may take as long as that one
+            spare = left() - (before - left())
+            seconds = min(seconds, spare if self.parallel else spare / len(halves))
+        if blind is None or seconds <= 0:
             return None
         guiding = functools.partial(replace, guides=list(zip(blind, folds, strict=True)))
-        guided = do([guiding(self._trial(half, GUIDED_SHARE * each)) for half in halves])
+        guided = do([guiding(self._trial(half, seconds)) for half in halves])
         if None in guided:
             return None
         if (gain := statistics.geometric_mean(map(_gain, plain, guided))) < GAIN:

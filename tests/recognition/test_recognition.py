@@ -306,7 +306,7 @@ def test_the_trials_fit_into_the_phase(seconds, parallel, sizes, dreamer):
 
 
 def test_a_run_saves_its_network_and_solve_uses_it(dreamer, tmp_path, monkeypatch):
-    def verdict(phase, do):
+    def verdict(phase, do, left):
         assert len(phase.programs) == 12
         return Verdict(dreamer, 2.0)
 
@@ -334,7 +334,7 @@ def test_an_array_of_no_dimensions_has_the_features_of_its_number():
 def test_only_a_long_run_tries_a_network_between_its_iterations(steps, phases, monkeypatch):
     tried, search = [], Exploration.explore
 
-    def verdict(phase, do):
+    def verdict(phase, do, left):
         tried.append(phase)
         return Verdict(None, 1.0)
 
@@ -364,3 +364,21 @@ def test_a_phase_too_short_for_trials_has_no_verdict():
     programs, tasks = zip(*stamped(12, 1, 5), strict=True)
     phase = Recognising(STAMPS, tasks, STAMPS.library, programs, 0, Settings(time=1), 2.5, True)
     assert phase.verdict(here) is None
+
+
+def test_slow_training_shortens_the_guided_trial_and_not_the_last_training(dreamer):
+    programs, tasks = zip(*stamped(12, 1, 5), strict=True)
+    left = 20.0
+
+    def do(works):
+        nonlocal left
+        [work] = works
+        if not isinstance(work, Replaying):
+            left -= 5
+            return [[dreamer] * len(work.unseen)]
+        left -= work.seconds
+        return [Routes({"t": Route(10 if work.guides else 90, frozenset(), {})}, 100)]
+
+    phase = Recognising(STAMPS, tasks, STAMPS.library, programs, 0, Settings(time=1), left, True)
+    assert phase.verdict(do, lambda: left).recogniser is dreamer
+    assert left == pytest.approx(0)
